@@ -102,7 +102,7 @@ def lesson(hits: list[Audio], peak: float, floor: float, rate: int, rng: Generat
     for hit in hits[:30]:
         parts += [hit, np.zeros(int(rng.uniform(0.1, 0.35) * rate))]
     dry = np.concatenate(parts)
-    x: Audio = dry * peak / np.abs(dry).max() + rng.normal(0, floor, len(x))
+    x: Audio = dry * peak / np.abs(dry).max() + rng.normal(0, floor, len(dry))
     return x * min(db(rng.uniform(-10, 10)), 0.95 / float(np.abs(x).max()))
 
 
