@@ -1,1 +1,40 @@
-//! Speech enhancement.
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
+
+mod bands;
+mod config;
+mod engine;
+mod error;
+mod lesson;
+mod method;
+mod neural;
+mod profile;
+mod simd;
+pub mod stage;
+mod steady;
+mod stft;
+
+pub use config::{Config, Controls, Output};
+pub use engine::{Estimate, Frame, Stream, clean, clean_observed};
+pub use error::Error;
+pub use lesson::{LearnError, Lesson, learn};
+pub use method::Method;
+pub use profile::{Profile, ProfileError, Summary};
+
+/// The lowest sample rate accepted, in hertz.
+pub const MIN_RATE: u32 = 8_000;
+/// The highest sample rate accepted, in hertz.
+pub const MAX_RATE: u32 = 192_000;
+/// The most channels in one stream; a guard against a miscounted or transposed array.
+pub const MAX_CHANNELS: usize = 256;
+
+/// What training, stage tests and benchmarks reach into. Not a stable interface.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::bands::{BANDS, Bands, pool, spread};
+    pub use crate::neural::features::{FEATURES, Features};
+    pub use crate::neural::nodes::{NODE_FRAMES, NODES, taught_nodes};
+    pub use crate::simd::Buffer;
+    pub use crate::steady::{Imcra, OmLsa, Tuning};
+    pub use crate::stft::{Analyser, Synthesiser, each_spectrum};
+}

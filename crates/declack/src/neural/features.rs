@@ -1,0 +1,139 @@
+//! The network's inputs. They are all ratios, so a recording's level does not matter.
+
+use crate::bands::{BANDS, pool_with};
+use crate::simd::*;
+use crate::stage::{Framing, Spectrum};
+use crate::steady::{Imcra, OmLsa, Tuning};
+use crate::stft::POWER_FLOOR;
+
+/// Values for each band: the next frame's level, then this frame's level, posterior SNR, OM-LSA
+/// gain, and the cosine and sine of its group delay.
+pub const FEATURES: usize = 6;
+
+/// Bands more than 70 dB below the running level all look alike, whether empty or dithered.
+const DEPTH: f32 = 1e-7;
+/// The running level's shares of a louder and of a quieter frame: it rises within a word and
+/// outlasts a pause.
+const ATTACK: f32 = 0.06;
+const RELEASE: f32 = 0.004;
+/// Logarithms are scaled by this, to about ±2.
+const PER_NEPER: f32 = 0.25;
+/// Every input lies within this, so that it fits the network's fixed point.
+const LARGEST: f32 = 6.0;
+/// The bands below 8 kHz.
+const SPEECH_BANDS: usize = 112;
+
+/// Computes the inputs for one channel, a frame at a time.
+#[derive(Clone)]
+pub struct Features {
+    imcra: Imcra,
+    omlsa: OmLsa,
+    /// The logarithm of the running level.
+    level: f32,
+    power: Buffer,
+    turn_re: Buffer,
+    turn_im: Buffer,
+    /// All but the first feature, for the frame that is still the look-ahead.
+    ahead: Buffer,
+    values: Buffer,
+}
+
+impl Features {
+    /// Features of frames cut this way.
+    pub fn new(framing: &Framing) -> Self {
+        let mut features = Self {
+            imcra: Imcra::new(BANDS),
+            omlsa: OmLsa::new(BANDS, SPEECH_BANDS, Tuning::PUBLISHED),
+            level: 0.0,
+            power: Buffer::zeros(BANDS),
+            turn_re: Buffer::zeros(framing.bins().min(769)),
+            turn_im: Buffer::zeros(framing.bins().min(769)),
+            ahead: Buffer::zeros((FEATURES - 1) * BANDS),
+            values: Buffer::zeros(FEATURES * BANDS),
+        };
+        features.reset();
+        features
+    }
+
+    /// Forgets all audio.
+    pub fn reset(&mut self) {
+        self.imcra.reset();
+        self.omlsa.reset();
+        self.level = 0.0;
+        self.ahead.fill(0.0);
+        self.ahead[..BANDS].fill(DEPTH.ln().mul_add(PER_NEPER, 1.0));
+    }
+
+    /// The steady noise's power in each band.
+    pub fn noise_power(&self) -> &[f32] {
+        self.imcra.noise_power()
+    }
+
+    /// Takes the next frame and returns the inputs for the one before it, feature by feature.
+    pub fn step(&mut self, next: &Spectrum) -> &[f32] {
+        self.values[BANDS..].copy_from_slice(&self.ahead);
+        run!(simd => self.describe(simd, next));
+        self.values[..BANDS].copy_from_slice(&self.ahead[..BANDS]);
+        &self.values
+    }
+
+    #[inline(always)]
+    fn describe<S: Simd>(&mut self, simd: S, spectrum: &Spectrum) {
+        pool_with(simd, spectrum.power(), &mut self.power);
+        for at in starts(BANDS) {
+            store(
+                load(simd, &self.power, at).max(POWER_FLOOR),
+                &mut self.power,
+                at,
+            );
+        }
+        if !spectrum.is_silent() {
+            self.imcra.update(&self.power);
+            let level = (sum(simd, &self.power) / BANDS as f32).ln();
+            let share = if level > self.level { ATTACK } else { RELEASE };
+            self.level += (level - self.level) * share.max(1.0 / self.imcra.frames() as f32);
+        }
+        let (levels, rest) = self.ahead.split_at_mut(BANDS);
+        let (snrs, rest) = rest.split_at_mut(BANDS);
+        let (gains, rest) = rest.split_at_mut(BANDS);
+        let (cosines, sines) = rest.split_at_mut(BANDS);
+        self.omlsa
+            .gains(&self.power, self.imcra.noise_power(), None, gains);
+
+        // The turn of phase from one bin to the next says when in the frame the sound falls.
+        let (res, ims) = (spectrum.re(), spectrum.im());
+        for at in starts(self.turn_re.len() - LANES) {
+            let (re, im) = (load(simd, res, at), load(simd, ims, at));
+            let (next_re, next_im) = (load(simd, res, at + 1), load(simd, ims, at + 1));
+            store(next_re.mul_add(re, next_im * im), &mut self.turn_re, at);
+            store(next_im.mul_sub(re, next_re * im), &mut self.turn_im, at);
+        }
+        pool_with(simd, &self.turn_re, cosines);
+        pool_with(simd, &self.turn_im, sines);
+
+        let floor = self.level.exp() * DEPTH;
+        for at in starts(BANDS) {
+            let power = load(simd, &self.power, at) + floor;
+            let noise = load(simd, self.imcra.noise_power(), at) + floor;
+            let ln_power = ln(power);
+            store(
+                (ln_power - self.level).mul_add(PER_NEPER, 1.0).min(LARGEST),
+                levels,
+                at,
+            );
+            store(
+                ((ln_power - ln(noise)) * PER_NEPER)
+                    .max(-LARGEST)
+                    .min(LARGEST),
+                snrs,
+                at,
+            );
+            // An empty band's gain would depend on whether it is dithered.
+            store(load(simd, gains, at) * (1.0 - floor / power), gains, at);
+            let (cosine, sine) = (load(simd, cosines, at), load(simd, sines, at));
+            let scale = 2.0 / (power + cosine.abs() + sine.abs());
+            store(cosine * scale, cosines, at);
+            store(sine * scale, sines, at);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Sixteen-lane vectors, compiled for each instruction set and chosen at run time.
+//!
+//! A kernel is an `#[inline(always)]` function generic over [`Simd`], entered through [`run!`].
+//! Closures inside one must be `#[inline(always)]` too, or they lose the instruction set.
+
+mod buffer;
+mod math;
+
+use std::sync::OnceLock;
+
+use fearless_simd::Level;
+pub use fearless_simd::prelude::*;
+
+pub use buffer::Buffer;
+pub use math::{exp, ln, sigmoid, tanh};
+
+pub const LANES: usize = 16;
+pub type Vector<S> = fearless_simd::f32x16<S>;
+
+/// Runs a kernel with the widest instructions available: `run!(simd => kernel(simd, ..))`.
+macro_rules! run {
+    ($simd:pat => $kernel:expr) => {
+        fearless_simd::dispatch!($crate::simd::level(), $simd => $kernel)
+    };
+}
+pub(crate) use run;
+
+/// The CPU's level, capped by `DECLACK_SIMD` so that the narrower ones can be timed and tested.
+#[inline]
+pub fn level() -> Level {
+    static LEVEL: OnceLock<Level> = OnceLock::new();
+    *LEVEL.get_or_init(|| {
+        let widest = Level::new();
+        match std::env::var("DECLACK_SIMD").as_deref() {
+            #[cfg(target_arch = "x86_64")]
+            Ok("avx2") => widest.as_avx2().map_or(widest, Level::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Ok("sse4.2") => widest.as_sse4_2().map_or(widest, Level::Sse4_2),
+            Ok("baseline") => Level::baseline(),
+            _ => widest,
+        }
+    })
+}
+
+/// The start of each vector in a slice of this length.
+#[inline(always)]
+pub fn starts(len: usize) -> impl Iterator<Item = usize> {
+    (0..len / LANES).map(|index| index * LANES)
+}
+
+#[inline(always)]
+pub fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> Vector<S> {
+    Vector::from_slice(simd, &values[at..at + LANES])
+}
+
+/// Like [`load`], but zeros from the slice's end on.
+#[inline(always)]
+pub fn load_or_zero<S: Simd>(simd: S, values: &[f32], at: usize) -> Vector<S> {
+    if at + LANES <= values.len() {
+        load(simd, values, at)
+    } else {
+        splat(simd, 0.0)
+    }
+}
+
+#[inline(always)]
+pub fn store<S: Simd>(vector: Vector<S>, values: &mut [f32], at: usize) {
+    vector.store_slice(&mut values[at..at + LANES]);
+}
+
+#[inline(always)]
+pub fn splat<S: Simd>(simd: S, value: f32) -> Vector<S> {
+    Vector::splat(simd, value)
+}
+
+/// `from` at a share of 0, `to` at 1.
+#[inline(always)]
+pub fn mix<S: Simd>(
+    from: Vector<S>,
+    to: Vector<S>,
+    share: impl SimdInto<Vector<S>, S>,
+) -> Vector<S> {
+    (to - from).mul_add(share, from)
+}
+
+/// The vector at `at`, smoothed over neighbours by (¼, ½, ¼), with zeros beyond the ends.
+#[inline(always)]
+pub fn smooth3<S: Simd>(simd: S, values: &[f32], at: usize) -> Vector<S> {
+    let here = load(simd, values, at);
+    let below = if at == 0 {
+        splat(simd, 0.0)
+    } else {
+        load(simd, values, at - LANES)
+    };
+    let above = load_or_zero(simd, values, at + LANES);
+    (below.slide::<15>(here) + here.slide::<1>(above)).mul_add(0.25, here * 0.5)
+}
+
+/// The sum of a slice of whole vectors.
+#[inline(always)]
+pub fn sum<S: Simd>(simd: S, values: &[f32]) -> f32 {
+    let mut total = splat(simd, 0.0);
+    for at in starts(values.len()) {
+        total += load(simd, values, at);
+    }
+    total.reduce_sum()
+}
