@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# The C and Python interfaces, and every way of installing declack from outside the checkout.
+# Installs are made from the last commit.
+set -euo pipefail
+root=$PWD
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export DECLACK=$root/target/release/declack XDG_CONFIG_HOME=$work/config
+python_tests=$root/crates/declack-python/tests
+
+# Reuses the release build's dependencies, and leaves its programs as they are.
+elsewhere() { CARGO_BUILD_BUILD_DIR=$root/target CARGO_TARGET_DIR=$work/target "$@"; }
+
+echo "== Python"
+pip install --quiet 'dask[distributed]' maturin mypy numpy pytest soundfile
+elsewhere pip install --quiet --force-reinstall --no-deps --no-build-isolation "git+file://$root"
+grep -q '^Tag: cp310-abi3-' <<<"$(python -c 'import importlib.metadata as m; print(m.distribution("declack").read_text("WHEEL"))')"
+cargo clippy --quiet --release --locked --workspace --features declack-python/extension -- -D warnings
+mypy --strict --ignore-missing-imports --allow-untyped-calls crates/declack-python/python examples
+cd "$work"
+python -m mypy.stubtest --concise declack
+pytest --quiet -p no:cacheprovider "$python_tests"
+
+echo "== The manual's Python examples"
+PYTHONPATH=$python_tests python - <<'PYTHON'
+import soundfile
+from signals import RATE, keystrokes, voice
+
+soundfile.write("typing.wav", keystrokes(10, seed=1), RATE, "PCM_16")
+soundfile.write("noisy.wav", voice(2) + keystrokes(2, seed=2), RATE, "PCM_16")
+PYTHON
+sed -n '/^```python/,/^```/{/^```/!p}' "$root/docs/embedding.md" | python - >/dev/null
+
+echo "== C"
+capi=$root/crates/declack-capi
+"$capi/install.sh" prefix
+export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
+read -ra flags <<<"-Wall -Wextra -pedantic -Werror $(pkg-config --cflags --libs declack) -Wl,-rpath,$work/prefix/lib"
+cc -std=c99 "$capi/examples/filter.c" "${flags[@]}" -o filter
+cc -std=c99 -fsanitize=address,undefined "$capi/tests/contract.c" "${flags[@]}" -o contract
+c++ -fsyntax-only -x c++ prefix/include/declack.h
+sox typing.wav -t f32 - | ./contract
+sox noisy.wav -t f32 - | ./filter 16000 1 keyboard.declack >filtered.f32
+python - <<'PYTHON'
+import declack, numpy, soundfile
+
+expected = declack.clean(*soundfile.read("noisy.wav"), "keyboard.declack")
+numpy.testing.assert_array_equal(numpy.fromfile("filtered.f32", "f4"), expected)
+PYTHON
+
+echo "== cargo install from git, and the packaged crates"
+# What is checked here is that the sources are complete, so our own two crates are built quickly.
+quick=(--config profile.release.package.declack.opt-level=0 --config profile.release.package.declack-cli.opt-level=0)
+sox noisy.wav short.wav trim 0.4 0.3
+"$DECLACK" clean short.wav --profile keyboard.declack -o expected.wav
+cleans_as_expected() {
+    "$1" clean short.wav --profile keyboard.declack -o installed.wav --force
+    cmp installed.wav expected.wav
+}
+
+elsewhere cargo install --quiet --locked --git "file://$root" declack-cli --root from-git "${quick[@]}"
+cleans_as_expected from-git/bin/declack
+
+cargo package --quiet --manifest-path "$root/Cargo.toml" --target-dir packaged --no-verify --allow-dirty -p declack -p declack-cli
+for crate in packaged/package/*.crate; do tar xzf "$crate"; done
+elsewhere cargo build --quiet --release --manifest-path declack-cli-*/Cargo.toml "${quick[@]}" \
+    --config "patch.crates-io.declack.path='$(echo "$work"/declack-[0-9]*)'"
+cleans_as_expected target/release/declack
