@@ -1,0 +1,49 @@
+//! What is saved in the host's project: a tag, each control as a little-endian `f32`, then the
+//! profile's bytes if there is one.
+
+use std::io::{Read, Write};
+
+use clack_extensions::state::PluginStateImpl;
+use clack_plugin::prelude::PluginError;
+use clack_plugin::stream::{InputStream, OutputStream};
+use declack::Profile;
+
+use super::main_thread::MainThread;
+use crate::controls::Control;
+use crate::user_profile::read_bounded;
+
+/// Names the layout and its version.
+const TAG: [u8; 8] = *b"declack1";
+
+impl PluginStateImpl for MainThread<'_> {
+    fn save(&self, output: &mut OutputStream) -> Result<(), PluginError> {
+        output.write_all(&TAG)?;
+        let controls = self.shared.params.controls().map(f32::to_le_bytes);
+        output.write_all(controls.as_flattened())?;
+        if let Some(profile) = self.settled_profile() {
+            output.write_all(&profile.to_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Changes nothing unless the whole state is sound.
+    fn load(&self, input: &mut InputStream) -> Result<(), PluginError> {
+        let mut tag = [0; TAG.len()];
+        input.read_exact(&mut tag)?;
+        if tag != TAG {
+            return Err(PluginError::Message("not a state that this declack saved"));
+        }
+        let mut controls = [[0; size_of::<f32>()]; Control::ALL.len()];
+        input.read_exact(controls.as_flattened_mut())?;
+        let profile = match read_bounded(input)?.as_slice() {
+            [] => None,
+            bytes => Some(Profile::from_bytes(bytes)?),
+        };
+
+        for (control, bytes) in Control::ALL.into_iter().zip(controls) {
+            self.shared.params.set(control, f32::from_le_bytes(bytes));
+        }
+        self.restore(profile);
+        Ok(())
+    }
+}
