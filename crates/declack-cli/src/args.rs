@@ -1,0 +1,110 @@
+//! Options that several commands share.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use declack::{Config, Controls, Method};
+
+use crate::audio::{Encoding, MAX_CHANNELS, ReadOptions, Spec};
+use crate::failure::Status;
+use crate::profile;
+
+#[derive(Args)]
+#[command(next_help_heading = "What is removed")]
+pub struct EngineArgs {
+    /// A noise taught with `declack learn`; repeat it for several
+    #[arg(short, long = "profile", value_name = "FILE")]
+    pub profiles: Vec<PathBuf>,
+
+    /// How the noise is found
+    #[arg(short, long, value_name = "NAME", default_value_t, value_parser = method())]
+    pub method: Method,
+
+    /// Remove only keystrokes and knocks, and leave the room's tone as it is
+    #[arg(short, long)]
+    pub keep_background: bool,
+
+    /// The most that anything is turned down; 0 changes nothing
+    #[arg(long, value_name = "DB", value_parser = decibels, allow_negative_numbers = true)]
+    pub limit: Option<f32>,
+}
+
+impl EngineArgs {
+    pub fn config(&self) -> Result<Config> {
+        let profiles = self
+            .profiles
+            .iter()
+            .map(|path| profile::load(path))
+            .collect::<Result<_>>()?;
+        let limit_db = self.limit.unwrap_or(f32::INFINITY);
+        let controls = Controls {
+            limit_db,
+            keep_background: self.keep_background,
+            ..Controls::default()
+        };
+        Ok(Config {
+            method: self.method,
+            profiles,
+            controls,
+        })
+    }
+}
+
+fn method() -> impl TypedValueParser<Value = Method> {
+    PossibleValuesParser::new(Method::ALL.iter().map(|method| method.name()))
+        .try_map(|name| name.parse::<Method>())
+}
+
+fn decibels(text: &str) -> Result<f32, &'static str> {
+    let number = text
+        .to_ascii_lowercase()
+        .trim_end_matches("db")
+        .trim()
+        .parse()
+        .ok();
+    number
+        .filter(|&db: &f32| db >= 0.0)
+        .ok_or("give the decibels as a number, 0 or more, such as 12")
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "How the input is read")]
+pub struct ReadArgs {
+    /// The input is bare little-endian samples of this kind
+    #[arg(long, value_name = "FORMAT", requires = "rate")]
+    raw: Option<Encoding>,
+
+    /// The sample rate of --raw input
+    #[arg(long, value_name = "HZ", requires = "raw")]
+    rate: Option<u32>,
+
+    /// The number of channels of --raw input [default: 1]
+    #[arg(long, value_name = "N", requires = "raw", value_parser = clap::value_parser!(u8).range(1..=MAX_CHANNELS as i64))]
+    channels: Option<u8>,
+
+    /// Which audio track, in a file that has several
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    track: u16,
+
+    /// Use a truncated or damaged file up to where it breaks
+    #[arg(long)]
+    salvage: bool,
+}
+
+impl ReadArgs {
+    pub fn options(&self) -> Result<ReadOptions> {
+        let spec = self
+            .rate
+            .map(|rate| Spec::new(rate, self.channels.unwrap_or(1).into(), 0))
+            .transpose();
+        let spec =
+            spec.map_err(|error| Status::Usage.because(format_args!("--raw input: {error}")))?;
+        Ok(ReadOptions {
+            raw: spec.zip(self.raw),
+            track: usize::from(self.track) - 1,
+            salvage: self.salvage,
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! Writes FLAC.
+
+use std::io::{Seek, Write};
+
+use anyhow::{Result, ensure};
+use flac_codec::encode::{FlacSampleWriter, Options};
+use flac_codec::metadata::{Picture, PictureType};
+
+use super::pcm::quantise;
+use super::{Encoder, Encoding, Spec, Tags};
+
+const MAX_CHANNELS: usize = 8;
+
+pub struct FlacWriter<W: Write + Seek> {
+    writer: FlacSampleWriter<W>,
+    bits: u32,
+    integers: Vec<i32>,
+}
+
+/// The nearest thing to `encoding` that every FLAC player takes.
+pub fn nearest(encoding: Encoding) -> Encoding {
+    match encoding.linear() {
+        narrow @ (Encoding::U8 | Encoding::S16) => narrow,
+        _ => Encoding::S24,
+    }
+}
+
+impl<W: Write + Seek> FlacWriter<W> {
+    pub fn new(sink: W, spec: Spec, encoding: Encoding, tags: &Tags) -> Result<Self> {
+        let Spec { rate, channels, .. } = spec;
+        ensure!(
+            channels <= MAX_CHANNELS,
+            "FLAC holds up to {MAX_CHANNELS} channels, not {channels}; write WAV"
+        );
+        let mut options = Options::default().fast_channel_correlation(true);
+        for (name, value) in &tags.fields {
+            options = options.tag(name, value);
+        }
+        for image in &tags.pictures {
+            if let Ok(picture) = Picture::new(PictureType::FrontCover, "", &image[..]) {
+                options = options.picture(picture);
+            }
+        }
+        let bits = encoding.bytes() as u32 * 8;
+        let writer = FlacSampleWriter::new(sink, options, rate, bits, channels as u8, None)?;
+        Ok(Self {
+            writer,
+            bits,
+            integers: Vec::new(),
+        })
+    }
+}
+
+impl<W: Write + Seek> Encoder for FlacWriter<W> {
+    fn write(&mut self, samples: &[f32]) -> Result<()> {
+        self.integers.clear();
+        self.integers
+            .extend(samples.iter().map(|&sample| quantise(sample, self.bits)));
+        Ok(self.writer.write(&self.integers)?)
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        match self.writer.finalize() {
+            // The header that is already written makes a valid, empty file.
+            Err(flac_codec::Error::NoSamples) => Ok(()),
+            result => Ok(result?),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What went wrong, and the exit status that tells a script so.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::stdio;
+
+/// The documented exit statuses, other than 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Other = 1,
+    Usage = 2,
+    Input = 3,
+    Output = 4,
+    NoFfmpeg = 5,
+    Lesson = 6,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    status: Status,
+    message: String,
+}
+
+/// The reader of our output has gone away, as `head` does. That is no fault.
+#[derive(Debug)]
+pub struct ClosedPipe;
+
+impl Status {
+    pub fn of(error: &anyhow::Error) -> Self {
+        error
+            .downcast_ref::<Failure>()
+            .map_or(Self::Other, |failure| failure.status)
+    }
+
+    pub fn because(self, message: impl Display) -> anyhow::Error {
+        Failure {
+            status: self,
+            message: format!("{message:#}"),
+        }
+        .into()
+    }
+}
+
+/// `cause`, blamed on a file that is read. A cause that has a status keeps it.
+pub fn in_input(path: &Path, cause: impl Into<anyhow::Error>) -> anyhow::Error {
+    let cause = cause.into();
+    let status = match Status::of(&cause) {
+        Status::Other => Status::Input,
+        status => status,
+    };
+    status.because(format_args!("{}: {cause:#}", stdio::input_name(path)))
+}
+
+/// `cause`, blamed on a file that is written.
+pub fn in_output(path: &Path, cause: impl Into<anyhow::Error>) -> anyhow::Error {
+    let cause = cause.into();
+    if cause
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
+        return ClosedPipe.into();
+    }
+    Status::Output.because(format_args!("{}: {cause:#}", stdio::output_name(path)))
+}
+
+/// Prints a line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
+pub fn say(line: impl Display) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// Writes a command's result to standard output.
+pub fn print(text: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    let mut out = io::stdout();
+    out.write_all(text.as_ref())
+        .and_then(|()| out.flush())
+        .map_err(|error| in_output(Path::new("-"), error))
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Display for ClosedPipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the output pipe was closed")
+    }
+}
+
+impl std::error::Error for Failure {}
+impl std::error::Error for ClosedPipe {}

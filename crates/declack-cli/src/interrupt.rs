@@ -1,0 +1,85 @@
+//! Removes unfinished files when a signal ends the program.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// The signal that has arrived, or 0. Its first use starts the watch.
+static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| {
+    let signal = Arc::default();
+    // Without the watch a signal only leaves a hidden file, which the next run clears away.
+    #[cfg(unix)]
+    let _ = watch(&signal);
+    signal
+});
+
+/// While this lives, a signal removes the file.
+pub struct Doomed(PathBuf);
+
+impl Doomed {
+    pub fn create<T>(path: &Path, create: impl FnOnce(&Path) -> Result<T>) -> Result<(T, Self)> {
+        LazyLock::force(&SIGNAL);
+        let mut unfinished = unfinished();
+        let created = create(path)?;
+        unfinished.push(path.to_owned());
+        Ok((created, Self(path.to_owned())))
+    }
+}
+
+impl Drop for Doomed {
+    fn drop(&mut self) {
+        unfinished().retain(|path| *path != self.0);
+    }
+}
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn stop_if_signalled() {
+    match SIGNAL.load(Ordering::SeqCst) {
+        0 => {}
+        signal => stop(signal as i32),
+    }
+}
+
+fn stop(signal: i32) -> ! {
+    // Held to the end, so that no other thread starts a file.
+    let unfinished = unfinished();
+    for path in unfinished.iter() {
+        let _ = std::fs::remove_file(path);
+    }
+    // Dying of the signal itself is what stops a shell's loop.
+    #[cfg(unix)]
+    let _ = signal_hook::low_level::emulate_default_handler(signal);
+    std::process::exit(128 + signal)
+}
+
+#[cfg(unix)]
+fn watch(arrived: &Arc<AtomicUsize>) -> std::io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+    use std::io::IsTerminal;
+
+    let mut fatal = vec![SIGINT, SIGTERM];
+    // `nohup` redirects standard error, and its wish to outlive the terminal must stand.
+    if std::io::stderr().is_terminal() {
+        fatal.push(SIGHUP);
+    }
+    let mut signals = signal_hook::iterator::Signals::new(&fatal)?;
+    for signal in fatal {
+        signal_hook::flag::register_usize(signal, Arc::clone(arrived), signal as usize)?;
+    }
+    // Once caught, a limit on file size is an ordinary write error.
+    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+    std::thread::Builder::new().spawn(move || {
+        signals
+            .forever()
+            .next()
+            .map(|signal| -> () { stop(signal) })
+    })?;
+    Ok(())
+}

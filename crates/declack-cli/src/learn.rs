@@ -1,0 +1,149 @@
+//! `declack learn`: recordings of a noise in, a profile out.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+use declack::{Lesson, Summary};
+
+use crate::args::ReadArgs;
+use crate::audio::Input;
+use crate::failure::{Status, in_input, in_output, print, say};
+use crate::pending::{self, Pending};
+use crate::progress::Progress;
+use crate::{clock, manual, profile, stdio};
+
+#[derive(Args)]
+#[command(after_help = manual::LEARN)]
+pub struct LearnArgs {
+    /// Recordings of the noise, or - for a pipe
+    #[arg(value_name = "RECORDING", required = true)]
+    recordings: Vec<PathBuf>,
+
+    /// The profile to write [default: your default profile, which live use and the plug-ins take]
+    #[arg(short, long, value_name = "FILE.declack")]
+    output: Option<PathBuf>,
+
+    /// Start at this time, such as 65 or 1:05
+    #[arg(long, value_name = "TIME", value_parser = clock::parse)]
+    from: Option<f64>,
+
+    /// Stop at this time
+    #[arg(long, value_name = "TIME", value_parser = clock::parse)]
+    to: Option<f64>,
+
+    /// The recording has speech too: learn from the hits in its pauses
+    #[arg(long)]
+    find: bool,
+
+    /// Replace an existing profile
+    #[arg(short, long)]
+    force: bool,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+pub fn run(args: &LearnArgs) -> Result<()> {
+    if args.to.is_some_and(|to| to <= args.from.unwrap_or(0.0)) {
+        return Err(Status::Usage.because("--to must be later than --from"));
+    }
+    let output = args.output.clone().map_or_else(default_output, Ok)?;
+    pending::protect(args.recordings.iter().map(PathBuf::as_path), [&*output])?;
+    let mut file = Pending::create(&output, args.force)?;
+
+    let mut lesson = if args.find {
+        Lesson::in_pauses()
+    } else {
+        Lesson::new()
+    };
+    for path in &args.recordings {
+        teach(&mut lesson, path, args)?;
+    }
+    let profile = lesson.finish().map_err(|error| {
+        let names: Vec<_> = args
+            .recordings
+            .iter()
+            .map(|path| stdio::input_name(path))
+            .collect();
+        Status::Lesson.because(format_args!("{}: {error}", names.join(", ")))
+    })?;
+    file.write_all(&profile.to_bytes())?;
+    file.commit()?;
+
+    let summary = profile.summary();
+    let line = if args.json {
+        profile::to_json(&output, &summary).to_string()
+    } else {
+        describe(&output, &summary)
+    };
+    if stdio::is_dash(&output) {
+        say(line);
+        return Ok(());
+    }
+    print(line + "\n")
+}
+
+fn default_output() -> Result<PathBuf> {
+    let path = profile::default_path()?;
+    path.parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .map_err(|error| in_output(&path, error))?;
+    Ok(path)
+}
+
+fn teach(lesson: &mut Lesson, path: &Path, args: &LearnArgs) -> Result<()> {
+    let mut input = Input::open(path, args.read.options()?)?;
+    let spec = input.spec;
+    let frame_at = |seconds: f64| (seconds * f64::from(spec.rate)).round() as u64;
+    let (from, to) = (
+        args.from.map_or(0, frame_at),
+        args.to.map_or(u64::MAX, frame_at),
+    );
+    lesson
+        .begin(spec.rate, spec.channels)
+        .map_err(|error| in_input(path, error))?;
+
+    let progress = Progress::new(1, true);
+    let mut share = progress.share(1);
+    let mut block = Vec::new();
+    while input.frames_read < to && input.read(&mut block)? {
+        let start = input.frames_read - (block.len() / spec.channels) as u64;
+        let sample =
+            |frame: u64| (frame.clamp(start, input.frames_read) - start) as usize * spec.channels;
+        lesson
+            .push(&block[sample(from)..sample(to)])
+            .map_err(|error| in_input(path, error))?;
+        share.reach(&input);
+    }
+    if from > 0 && input.frames_read <= from {
+        let [length, from] =
+            [input.seconds_read(), spec.seconds(from)].map(|time| clock::position(time, 2));
+        return Err(in_input(
+            path,
+            anyhow!("it ends at {length}, before --from {from}"),
+        ));
+    }
+    if let Some(warning) = input.warning() {
+        progress.say(format_args!(
+            "declack: warning: {}: {warning}",
+            stdio::input_name(path)
+        ));
+    }
+    Ok(())
+}
+
+fn describe(output: &Path, summary: &Summary) -> String {
+    format!(
+        "{}: learned from {} hits in {}; a typical one lasts {:.0} ms and stands {:.0} dB above the room",
+        stdio::output_name(output),
+        summary.hits_found,
+        clock::length(summary.lesson_seconds.into()),
+        summary.hit_ms,
+        summary.above_floor_db
+    )
+}

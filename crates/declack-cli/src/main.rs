@@ -1,0 +1,65 @@
+//! The `declack` command.
+
+mod args;
+mod audio;
+mod clean;
+mod clock;
+mod failure;
+mod ffmpeg;
+mod interrupt;
+mod learn;
+mod manual;
+mod pending;
+mod plot;
+mod profile;
+mod progress;
+mod stdio;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::{ClosedPipe, Status};
+
+/// Removes keystrokes, knocks and background noise from speech
+#[derive(Parser)]
+#[command(name = "declack", version, max_term_width = 100, after_help = manual::OVERVIEW)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Clean recordings, videos, folders or a pipe
+    Clean(clean::CleanArgs),
+    /// Learn your own keyboard or other noise from a recording of it
+    Learn(learn::LearnArgs),
+    /// Describe a profile
+    Info(profile::InfoArgs),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page, or write one for each command into a folder
+    Man {
+        /// Such as ~/.local/share/man/man1
+        folder: Option<PathBuf>,
+    },
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Clean(args) => clean::run(&args),
+        Command::Learn(args) => learn::run(&args),
+        Command::Info(args) => profile::info(&args),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { folder } => manual::man(folder.as_deref()),
+    };
+    match result {
+        Err(error) if !error.is::<ClosedPipe>() => {
+            failure::say(format_args!("declack: {error:#}"));
+            ExitCode::from(Status::of(&error) as u8)
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -1,0 +1,87 @@
+//! Profile files, and `declack info`.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use declack::{Profile, Summary};
+use serde_json::{Value, json};
+
+use crate::failure::{in_input, print};
+use crate::stdio;
+
+#[derive(Args)]
+pub struct InfoArgs {
+    /// The profile [default: your default profile]
+    #[arg(value_name = "FILE.declack")]
+    profile: Option<PathBuf>,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// The profile that live use and the plug-ins take when none is named.
+pub fn default_path() -> Result<PathBuf> {
+    Ok(dirs::config_dir()
+        .context("there is no folder for your settings")?
+        .join("declack")
+        .join("default.declack"))
+}
+
+pub fn load(path: &Path) -> Result<Profile> {
+    let read = || {
+        let (file, limit) = (stdio::open(path)?, Profile::MAX_BYTES as u64);
+        let too_large = || {
+            format!(
+                "is not a profile: those are under {limit} bytes. Make one with `declack learn`"
+            )
+        };
+        ensure!(file.metadata()?.len() <= limit, too_large());
+        // A pipe or a device does not state its size.
+        let mut bytes = Vec::new();
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= limit, too_large());
+        Ok(Profile::from_bytes(&bytes)?)
+    };
+    read().map_err(|error: anyhow::Error| in_input(path, error))
+}
+
+pub fn info(args: &InfoArgs) -> Result<()> {
+    let path = args.profile.clone().map_or_else(default_path, Ok)?;
+    let summary = load(&path)?.summary();
+    if args.json {
+        return print(format!("{}\n", to_json(&path, &summary)));
+    }
+    let Summary {
+        hits,
+        hits_found,
+        lesson_seconds,
+        bandwidth_hz,
+        hit_ms,
+        centre_hz,
+        above_floor_db,
+    } = summary;
+    print(format!(
+        "Profile      {}\n\
+         Hits         {hits} kept, of {hits_found} found in {lesson_seconds:.1} s\n\
+         Typical hit  {hit_ms:.0} ms long, centred on {centre_hz:.0} Hz, {above_floor_db:.0} dB above the room\n\
+         Bandwidth    {bandwidth_hz:.0} Hz\n",
+        stdio::input_name(&path)
+    ))
+}
+
+pub fn to_json(path: &Path, summary: &Summary) -> Value {
+    let rounded = |value: f32| (f64::from(value) * 100.0).round() / 100.0;
+    json!({
+        "profile": path.to_string_lossy(),
+        "hits": summary.hits,
+        "hits_found": summary.hits_found,
+        "lesson_seconds": rounded(summary.lesson_seconds),
+        "hit_ms": rounded(summary.hit_ms),
+        "centre_hz": rounded(summary.centre_hz),
+        "above_floor_db": rounded(summary.above_floor_db),
+        "bandwidth_hz": rounded(summary.bandwidth_hz),
+    })
+}
