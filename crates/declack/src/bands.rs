@@ -104,7 +104,7 @@ pub fn spread_with(bands: &[f32], bins: &mut [f32]) {
         }
         runs.len().min(bands.len()) * WIDTH
     }
-    let top = bins.len() - LANES;
+    let top = (bins.len() - 1) / LANES * LANES;
     let whole = &mut bins[..top];
     let mut done = repeat::<1>(&bands[..64], whole);
     done += repeat::<2>(&bands[64..96], &mut whole[done..]);

@@ -5,6 +5,7 @@ mod bands;
 mod config;
 mod engine;
 mod error;
+mod gate;
 mod lesson;
 mod method;
 mod neural;

@@ -1,5 +1,6 @@
 use std::{fmt, str::FromStr};
 
+use crate::neural::NeuralStage;
 use crate::stage::{Framing, Stage};
 use crate::steady::SteadyStage;
 use crate::{Error, Profile};
@@ -55,11 +56,11 @@ impl Method {
         self,
         rate: u32,
         channels: usize,
-        _profiles: &[Profile],
+        profiles: &[Profile],
     ) -> (Framing, Vec<Box<dyn Stage>>) {
         let framing = Framing::low_delay(rate);
         let stages = match self {
-            Self::Neural => copies(SteadyStage::new(&framing), channels),
+            Self::Neural => copies(NeuralStage::new(&framing, profiles), channels),
 
             Self::Graph => copies(SteadyStage::new(&framing), channels),
 

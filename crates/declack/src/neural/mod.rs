@@ -1,4 +1,10 @@
 //! The graph filter with a learned affinity, steering a small causal network.
 
 pub mod features;
+mod layers;
+pub mod network;
 pub mod nodes;
+mod stage;
+mod weights;
+
+pub use stage::NeuralStage;

@@ -1,12 +1,21 @@
-//! The graph's nodes: frames of the taught hits.
+//! The taught graph: its nodes are frames of the hits, and its affinity is learned.
 
+use super::layers::{pack, rectify};
+use super::weights::WEIGHTS;
 use crate::Profile;
 use crate::bands::{BANDS, Bands};
+use crate::simd::*;
 
 /// Nodes drawn from each profile.
 pub const NODES: usize = 48;
 /// A node holds its frame, the one before and the one after.
 pub const NODE_FRAMES: usize = 3;
+
+/// Numbers in a node's key, and in its value.
+pub const KEY: usize = 32;
+/// What a node knows: its value, then its spectrum.
+const KNOWN: usize = KEY + BANDS;
+const HIDDEN: usize = 64;
 
 /// Frames are drawn in proportion to this power of their energy: mostly attacks, some tails.
 const ENERGY_EXPONENT: f32 = 0.3;
@@ -39,4 +48,97 @@ pub fn taught_nodes(profile: &Profile) -> Vec<[Bands; NODE_FRAMES]> {
         context.map(|frame| frame.map(|power| (power / level + DEPTH).ln() * 0.25 + 1.0))
     };
     (0..NODES).map(node).collect()
+}
+
+/// Nodes as the network consults them.
+pub struct Graph {
+    /// For each sixteen nodes, a vector for each number of their keys.
+    keys: Buffer,
+    known: Buffer,
+    /// The mean of what the nodes know.
+    pub(super) mean: Buffer,
+}
+
+impl Graph {
+    /// Takes [`NODES`] nodes from each of any number of profiles.
+    pub fn new(nodes: &[[Bands; NODE_FRAMES]]) -> Self {
+        let mut graph = Self {
+            keys: Buffer::zeros(nodes.len() * KEY),
+            known: Buffer::zeros(nodes.len() * KNOWN),
+            mean: Buffer::zeros(KNOWN),
+        };
+        let (mut input, mut output) = (
+            Buffer::zeros(NODE_FRAMES * BANDS / 2),
+            Buffer::zeros(HIDDEN),
+        );
+        for (index, (node, known)) in nodes.iter().zip(graph.known.chunks_mut(KNOWN)).enumerate() {
+            run!(simd => {
+                pack(simd, node.as_flattened(), &mut input);
+                WEIGHTS.node.apply(simd, &input, &mut output);
+                rectify(simd, &mut output);
+                pack(simd, &output, &mut input);
+                WEIGHTS.key_value.apply(simd, &input[..HIDDEN / 2], &mut output);
+            });
+            for number in 0..KEY {
+                graph.keys[(index / LANES * KEY + number) * LANES + index % LANES] = output[number];
+                known[number] = output[KEY + number].tanh();
+            }
+            known[KEY..].copy_from_slice(&node[NODE_FRAMES / 2]);
+            graph
+                .mean
+                .iter_mut()
+                .zip(known)
+                .for_each(|(mean, known)| *mean += *known / nodes.len() as f32);
+        }
+        graph
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.known.len() / KNOWN
+    }
+
+    /// The graph filter: a query's affinities to the nodes, normalised, weight what is known at
+    /// them. One more node stands for everything that was not taught, and knows nothing.
+    #[inline(always)]
+    pub(super) fn consult<S: Simd>(
+        &self,
+        simd: S,
+        query: &[f32],
+        affinities: &mut [f32],
+        known: &mut [f32],
+    ) {
+        let mut untaught = splat(simd, 0.0);
+        for at in starts(KEY) {
+            untaught = load(simd, query, at).mul_add(load(simd, &WEIGHTS.no_node, at), untaught);
+        }
+        let untaught = splat(simd, untaught.reduce_sum());
+        let mut largest = untaught;
+        for (keys, at) in self
+            .keys
+            .chunks_exact(KEY * LANES)
+            .zip(starts(affinities.len()))
+        {
+            let mut score = splat(simd, 0.0);
+            for (&number, key) in query.iter().zip(starts(keys.len())) {
+                score = load(simd, keys, key).mul_add(number, score);
+            }
+            largest = largest.max(score);
+            store(score, affinities, at);
+        }
+        let largest = largest.reduce_max();
+        for at in starts(affinities.len()) {
+            store(exp(load(simd, affinities, at) - largest), affinities, at);
+        }
+        let total = exp(untaught - largest) + sum(simd, affinities);
+
+        let mut sums = [splat(simd, 0.0); KNOWN / LANES];
+        for (node, &affinity) in self.known.chunks_exact(KNOWN).zip(&*affinities) {
+            for (sum, at) in sums.iter_mut().zip(starts(KNOWN)) {
+                *sum = load(simd, node, at).mul_add(affinity, *sum);
+            }
+        }
+        for (sum, at) in sums.into_iter().zip(starts(KNOWN)) {
+            store(sum / total, known, at);
+        }
+    }
 }

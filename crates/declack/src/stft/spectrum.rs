@@ -65,9 +65,9 @@ impl Spectrum {
         (self.offset, self.silent) = (0.0, true);
     }
 
-    /// Adds another sound, each bin of it scaled by its gain.
+    /// Adds another sound, each bin of it scaled by its gain. It may be at a lower rate.
     pub fn add(&mut self, other: &Self, gains: &[f32]) {
-        run!(simd => for at in starts(self.power.len()) {
+        run!(simd => for at in starts(self.power.len().min(other.power.len())) {
             let gain = load(simd, gains, at);
             let re = load(simd, &other.re, at).mul_add(gain, load(simd, &self.re, at));
             let im = load(simd, &other.im, at).mul_add(gain, load(simd, &self.im, at));

@@ -1,0 +1,96 @@
+"""Background noise: the corpus's recordings, and the machines, hum and crowds that it lacks."""
+
+from __future__ import annotations
+
+import numpy as np
+from corpus import FULL_RATE, SPEECH_RATE, Audio, Corpus
+from numpy.random import Generator
+from scipy import fft
+from sounds import (
+    SECONDS,
+    Sound,
+    at_speed,
+    convolved,
+    db,
+    equaliser,
+    excerpt,
+    log_uniform,
+    narrowed,
+    pick,
+    room_response,
+    unit,
+    wander,
+    white,
+)
+
+LONG = 8  # Seconds; each scene takes another excerpt.
+assert LONG > SECONDS
+
+
+def recorded(corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    source = pick(corpus.backgrounds, rng, [len(source) ** 0.4 for source in corpus.backgrounds])
+    speed = log_uniform(0.45, 1.6, rng) if rng.random() < 0.7 else 1
+    samples = at_speed(source, speed * FULL_RATE / rate, LONG * rate, rng)
+    return samples[::-1] if rng.random() < 0.3 else samples
+
+
+def coloured(corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    """Noise with a slope and a few resonances, like a fan, a duct or a cabin."""
+    hz = np.arange(rate // 16 + 1, dtype=np.float32) * 8
+    curve = equaliser(4, rng, rng.uniform(-8, 0), hz)
+    for _ in range(rng.integers(6)):
+        centre = log_uniform(50, 6000, rng)
+        width = centre * log_uniform(0.003, 0.2, rng)
+        curve *= 1 + db(rng.uniform(3, 22)) / (1 + ((hz - centre) / width) ** 2)
+    return convolved(white(LONG * rate, rng), np.roll(fft.irfft(curve), rate // 16))
+
+
+def surging(corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    """Noise whose parts swell and fade apart, like traffic, wind or sloshing water."""
+    count = LONG * rate
+    parts = (unit(pick([coloured, recorded], rng)(corpus, rate, rng)) for _ in range(2))
+    swells = (
+        np.exp(rng.uniform(0.2, 0.9) * wander(count, LONG * log_uniform(0.4, 20, rng), rng)) for _ in range(2)
+    )
+    return np.asarray(sum(part * swell for part, swell in zip(parts, swells, strict=True)), np.float32)
+
+
+def cycles(low_hz: float, high_hz: float, rate: int, rng: Generator) -> Audio:
+    """The phase, from 0 to 1, of a machine that turns at a nearly steady speed."""
+    speed = log_uniform(low_hz, high_hz, rng) * (
+        1 + log_uniform(1e-4, 0.01, rng) * wander(LONG * rate, 6, rng)
+    )
+    return np.asarray(np.cumsum(speed / rate, dtype=np.float64) % 1, np.float32)
+
+
+def pounding(corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    """Noise in regular bursts, like an engine, a train or a jackhammer."""
+    bursts = np.exp(-cycles(2, 45, rate, rng) * log_uniform(1, 12, rng)) + log_uniform(0.05, 0.6, rng)
+    return np.asarray(coloured(corpus, rate, rng) * bursts, np.float32)
+
+
+def hum(corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    """The harmonics of a motor or the mains, or a whine, over some noise."""
+    whine = rng.random() < 0.3
+    harmonics = np.arange(1, 3 if whine else rng.integers(4, 60))
+    period = np.zeros(8193, np.complex64)
+    levels = np.exp(rng.normal(0, 1, len(harmonics))) / harmonics ** rng.uniform(0.3, 1.5)
+    period[harmonics] = levels * np.exp(2j * np.pi * rng.random(len(harmonics)))
+    phase = cycles(300, 3800, rate, rng) if whine else cycles(20, 130, rate, rng)
+    tone = unit(fft.irfft(period))[(phase * 16383).astype(np.int32)]
+    return np.asarray(tone + unit(coloured(corpus, rate, rng)) * db(rng.uniform(-20, 8)), np.float32)
+
+
+def babble(corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    """A crowd in a room. It has too many voices for any one to be the talker."""
+    voices = (
+        excerpt(pick(corpus.speech, rng), LONG * rate, rng) for _ in range(round(log_uniform(5, 30, rng)))
+    )
+    crowd = np.asarray(sum(unit(voice) * db(rng.uniform(-6, 0)) for voice in voices), np.float32)
+    return convolved(crowd, narrowed(room_response(pick(corpus.rooms, rng), rng.uniform(-6, 12), 0.6)))
+
+
+def background(corpus: Corpus, rate: int, rng: Generator) -> Sound:
+    make = pick([recorded, coloured, surging, pounding, hum, babble], rng, [34, 16, 14, 7, 9, 20])
+    rate = SPEECH_RATE if make is babble else rate
+    return Sound.of(unit(make(corpus, rate, rng)), rate)

@@ -1,0 +1,127 @@
+"""Small tools for making random sounds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import declack_training
+import numpy as np
+import soxr
+from corpus import FULL_RATE, SPEECH_RATE, Audio
+from numpy.random import Generator
+from scipy import signal
+
+T = TypeVar("T")
+FRAMES = 600  # In a scene, at 10 ms each.
+SECONDS = (FRAMES + 4) / 100
+BIN_HZ = np.arange(769, dtype=np.float32) * np.float32(31.25)
+
+
+@dataclass(frozen=True)
+class Sound:
+    samples: Audio
+    rate: int
+    power: Audio  # The mean in each bin, from which the level after any equaliser follows.
+
+    @staticmethod
+    def of(samples: Audio, rate: int) -> Sound:
+        samples = np.ascontiguousarray(samples, np.float32)
+        frames = len(samples) / rate * 100
+        return Sound(samples, rate, declack_training.total_power(samples, rate) / np.float32(frames))
+
+
+class Pool(Generic[T]):
+    """Things that are slow to make, each drawn about `uses` times before a new one replaces it."""
+
+    def __init__(self, make: Callable[[], T], size: int, uses: float, rng: Generator) -> None:
+        self.make, self.size, self.uses, self.rng = make, size, uses, rng
+        self.items: dict[int, T] = {}
+
+    def draw(self) -> T:
+        slot = int(self.rng.integers(self.size))
+        if slot not in self.items or self.rng.random() < 1 / self.uses:
+            self.items[slot] = self.make()
+        return self.items[slot]
+
+
+def pick(items: Sequence[T], rng: Generator, weights: Sequence[float] | None = None) -> T:
+    if weights is None:
+        return items[rng.integers(len(items))]
+    edges = np.cumsum(weights)
+    return items[int(np.searchsorted(edges, rng.random() * edges[-1]))]
+
+
+def db(value: float) -> float:
+    return float(10 ** (value / 20))
+
+
+def log_uniform(low: float, high: float, rng: Generator) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def length(rate: int) -> int:
+    return round(SECONDS * rate)
+
+
+def unit(samples: Audio) -> Audio:
+    return np.asarray(samples / np.sqrt(np.dot(samples, samples) / len(samples) + 1e-20), np.float32)
+
+
+def white(count: int, rng: Generator) -> Audio:
+    return rng.standard_normal(count, np.float32)
+
+
+def excerpt(samples: Audio, count: int, rng: Generator) -> Audio:
+    """`count` samples from a random place, looped if the source is too short."""
+    if len(samples) > count:
+        return samples[(start := rng.integers(len(samples) - count)) : start + count]
+    return np.resize(np.roll(samples, rng.integers(len(samples))), count)
+
+
+def at_speed(samples: Audio, speed: float, count: int, rng: Generator) -> Audio:
+    """An excerpt played at another speed, which moves its pitch and resonances alike."""
+    percent = 2 * round(speed * 50)
+    source = excerpt(samples, count * percent // 100 + 64, rng)
+    return np.array(soxr.resample(source, percent, 100, "MQ")[:count], np.float32)
+
+
+def narrowed(samples: Audio) -> Audio:
+    return np.asarray(soxr.resample(samples, FULL_RATE, SPEECH_RATE, "MQ"), np.float32)
+
+
+def wander(count: int, knots: float, rng: Generator) -> Audio:
+    """A random line of unit spread with about this many turns."""
+    steps = max(2, min(round(knots), count // 8))
+    values = white(steps + 1, rng)
+    ramp = np.linspace(0, 1, count // steps + 1, endpoint=False, dtype=np.float32)
+    return np.asarray((values[:-1, None] + np.diff(values)[:, None] * ramp).ravel()[:count], np.float32)
+
+
+def equaliser(spread_db: float, rng: Generator, tilt_db: float = 0, hz: Audio = BIN_HZ) -> Audio:
+    """A smooth random gain for each frequency, about a tilt in decibels per octave."""
+    octaves = np.log2((hz + 40) / 1000)
+    knots = np.linspace(-4.7, 4.6, rng.integers(4, 14))
+    curve = np.interp(octaves, knots, rng.normal(0, spread_db, len(knots))) + tilt_db * octaves
+    return np.exp(curve * 0.1151).astype(np.float32)
+
+
+def low_pass(cutoff: float, order: float, hz: Audio = BIN_HZ) -> Audio:
+    return np.asarray(1 / np.sqrt(1 + np.minimum(hz / cutoff, 10 ** (8 / order)) ** (2 * order)), np.float32)
+
+
+def high_pass(cutoff: float, order: float, hz: Audio = BIN_HZ) -> Audio:
+    return low_pass(1 / cutoff, order, 1 / (hz + 1))
+
+
+def room_response(room: Audio, wet_db: float, seconds: float) -> Audio:
+    """A room's response from its direct sound on, with the reflections turned down."""
+    start = max(int(np.argmax(np.abs(room))) - 24, 0)
+    response = room[start : start + int(seconds * FULL_RATE)].copy()
+    response[144:] *= db(wet_db) * np.linspace(1, 0, len(response) - 144, dtype=np.float32) ** 0.5
+    return response
+
+
+def convolved(samples: Audio, response: Audio) -> Audio:
+    return np.asarray(signal.oaconvolve(samples, response)[: len(samples)], np.float32)
