@@ -7,6 +7,7 @@ mod engine;
 mod error;
 mod gate;
 mod lesson;
+mod lowrank;
 mod method;
 mod neural;
 mod profile;
@@ -33,9 +34,11 @@ pub const MAX_CHANNELS: usize = 256;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::bands::{BANDS, Bands, pool, spread};
+    pub use crate::lowrank::proximal;
     pub use crate::neural::features::{FEATURES, Features};
     pub use crate::neural::nodes::{NODE_FRAMES, NODES, taught_nodes};
     pub use crate::simd::Buffer;
+    pub use crate::steady::lsa::Lsa;
     pub use crate::steady::{Imcra, OmLsa, Tuning};
-    pub use crate::stft::{Analyser, Synthesiser, each_spectrum};
+    pub use crate::stft::{Analyser, Synthesiser, each_spectrum, sanitise};
 }

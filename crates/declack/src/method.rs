@@ -1,6 +1,10 @@
 use std::{fmt, str::FromStr};
 
+<<<<<<< HEAD
 use crate::neural::NeuralStage;
+=======
+use crate::lowrank::{LdlsdStage, LowRankStage};
+>>>>>>> 8cfb7f9 (Add the ldlsd and lowrank methods)
 use crate::stage::{Framing, Stage};
 use crate::steady::SteadyStage;
 use crate::{Error, Profile};
@@ -66,9 +70,17 @@ impl Method {
 
             Self::Graph2012 => copies(SteadyStage::new(&framing), channels),
 
-            Self::LowRank => copies(SteadyStage::new(&framing), channels),
+            Self::LowRank => {
+                let framing = Framing::hann(rate);
+                let stages = copies(LowRankStage::new(&framing), channels);
+                return (framing, stages);
+            }
 
-            Self::Ldlsd => copies(SteadyStage::new(&framing), channels),
+            Self::Ldlsd => {
+                let framing = Framing::hann(rate);
+                let stages = copies(LdlsdStage::new(&framing), channels);
+                return (framing, stages);
+            }
 
             Self::OmLsa => copies(SteadyStage::new(&framing), channels),
         };

@@ -8,7 +8,9 @@ const SNR_RANGE: f32 = 1e6;
 /// The estimator's terms for sixteen bins.
 #[derive(Clone, Copy)]
 pub struct Lsa<S: Simd> {
+    /// The expected speech power over the noise power.
     pub prior_snr: Vector<S>,
+    /// The observed power over the noise power.
     pub posterior_snr: Vector<S>,
     /// The speech power, if speech is present, over the noise power: gain² × posterior SNR.
     pub speech_snr: Vector<S>,
@@ -34,6 +36,7 @@ impl<S: Simd> Lsa<S> {
         Self::new(posterior_snr, prior_snr.max(least_prior))
     }
 
+    /// The terms for a known prior SNR.
     #[inline(always)]
     pub fn new(posterior_snr: Vector<S>, prior_snr: Vector<S>) -> Self {
         let wiener = prior_snr / (prior_snr + 1.0);
