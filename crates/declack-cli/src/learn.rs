@@ -9,6 +9,7 @@ use declack::{Lesson, Summary};
 use crate::args::ReadArgs;
 use crate::audio::Input;
 use crate::failure::{Status, in_input, in_output, print, say};
+use crate::live::MicArgs;
 use crate::pending::{self, Pending};
 use crate::progress::Progress;
 use crate::{clock, manual, profile, stdio};
@@ -17,8 +18,11 @@ use crate::{clock, manual, profile, stdio};
 #[command(after_help = manual::LEARN)]
 pub struct LearnArgs {
     /// Recordings of the noise, or - for a pipe
-    #[arg(value_name = "RECORDING", required = true)]
+    #[arg(value_name = "RECORDING", required_unless_present = "mic")]
     recordings: Vec<PathBuf>,
+
+    #[command(flatten)]
+    mic: MicArgs,
 
     /// The profile to write [default: your default profile, which live use and the plug-ins take]
     #[arg(short, long, value_name = "FILE.declack")]
@@ -64,11 +68,13 @@ pub fn run(args: &LearnArgs) -> Result<()> {
     for path in &args.recordings {
         teach(&mut lesson, path, args)?;
     }
+    let microphone = args.mic.teach(&mut lesson)?;
     let profile = lesson.finish().map_err(|error| {
         let names: Vec<_> = args
             .recordings
             .iter()
             .map(|path| stdio::input_name(path))
+            .chain(microphone)
             .collect();
         Status::Lesson.because(format_args!("{}: {error}", names.join(", ")))
     })?;

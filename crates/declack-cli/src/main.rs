@@ -8,6 +8,7 @@ mod failure;
 mod ffmpeg;
 mod interrupt;
 mod learn;
+mod live;
 mod manual;
 mod pending;
 mod plot;
@@ -36,6 +37,8 @@ enum Command {
     Clean(clean::CleanArgs),
     /// Learn your own keyboard or other noise from a recording of it
     Learn(learn::LearnArgs),
+    /// Clean a microphone as you speak
+    Live(live::LiveArgs),
     /// Describe a profile
     Info(profile::InfoArgs),
     /// Print a shell's completion script
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Clean(args) => clean::run(&args),
         Command::Learn(args) => learn::run(&args),
+        Command::Live(args) => live::run(&args),
         Command::Info(args) => profile::info(&args),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man { folder } => manual::man(folder.as_deref()),

@@ -130,20 +130,28 @@ impl Clap {
         self.processor.as_mut().unwrap().reset();
     }
 
+    /// With no `inputs`, the outputs are processed in place.
     pub fn process(&mut self, inputs: &mut [&mut [f32]], outputs: &mut [&mut [f32]]) {
+        let (in_place, frames) = (inputs.is_empty(), outputs[0].len() as u32);
         let [input_ports, output_ports] = &mut self.ports;
-        let inputs = inputs
-            .iter_mut()
-            .map(|channel| InputChannel::variable(*channel));
-        let inputs = input_ports.with_input_buffers([AudioPortBuffer {
-            latency: 0,
-            channels: AudioPortBufferType::f32_input_only(inputs),
-        }]);
         let outputs = outputs.iter_mut().map(|channel| &mut **channel);
         let mut outputs = output_ports.with_output_buffers([AudioPortBuffer {
             latency: 0,
             channels: AudioPortBufferType::f32_output_only(outputs),
         }]);
+        let same = [outputs.as_raw_buffers()[0]];
+        let inputs = if in_place {
+            // SAFETY: the outputs' buffers outlast the call, and CLAP lets them be shared.
+            unsafe { InputAudioBuffers::from_raw_buffers(&same, frames) }
+        } else {
+            let inputs = inputs
+                .iter_mut()
+                .map(|channel| InputChannel::variable(*channel));
+            input_ports.with_input_buffers([AudioPortBuffer {
+                latency: 0,
+                channels: AudioPortBufferType::f32_input_only(inputs),
+            }])
+        };
         let events = InputEvents::from_buffer(&self.events);
         (self.processor.as_mut().unwrap())
             .process(
@@ -159,27 +167,7 @@ impl Clap {
     }
 
     pub fn process_in_place(&mut self, channels: &mut [&mut [f32]]) {
-        let frames = channels[0].len() as u32;
-        let channels = channels.iter_mut().map(|channel| &mut **channel);
-        let mut outputs = self.ports[1].with_output_buffers([AudioPortBuffer {
-            latency: 0,
-            channels: AudioPortBufferType::f32_output_only(channels),
-        }]);
-        let same = [outputs.as_raw_buffers()[0]];
-        // SAFETY: the buffers are the outputs', which outlast the call; CLAP lets them be shared.
-        let inputs = unsafe { InputAudioBuffers::from_raw_buffers(&same, frames) };
-        let events = InputEvents::from_buffer(&self.events);
-        (self.processor.as_mut().unwrap())
-            .process(
-                &inputs,
-                &mut outputs,
-                &events,
-                &mut OutputEvents::void(),
-                None,
-                None,
-            )
-            .unwrap();
-        self.events.clear();
+        self.process(&mut [], channels);
     }
 
     fn param(&mut self, name: &str) -> (PluginParams, ClapId) {

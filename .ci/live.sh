@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# What `cargo test` leaves out of live use: the plug-in in PipeWire, and the ALSA build.
+set -euo pipefail
+
+# The default build must work where ALSA's headers are missing.
+if cargo tree --locked -p declack-cli -e normal --prefix none | grep '^alsa-sys '; then
+    echo "the default build of declack-cli needs ALSA's headers" >&2
+    exit 1
+fi
+
+cargo build --locked --release -p declack-plugin
+# The ALSA build takes the place of the default one, which later steps expect.
+default=$(mktemp)
+cp -p target/release/declack "$default"
+trap 'mv "$default" target/release/declack' EXIT
+cargo test --locked --release -p declack-cli --features alsa --test live -- \
+    --include-ignored alsa_devices filter_chain

@@ -1,0 +1,93 @@
+//! Records a lesson from the microphone, for `declack learn --mic`.
+
+use std::thread::sleep;
+
+use anyhow::Result;
+use declack::Lesson;
+
+use super::host::{self, CHECK_INTERVAL, Device, Direction, Host, Running};
+use super::meter::{self, StatusLine};
+use super::session::peak;
+use crate::failure::say;
+
+const COUNTDOWN_SECONDS: u32 = 3;
+/// Seconds of audio that can wait for this thread.
+const QUEUE_SECONDS: usize = 10;
+
+#[derive(clap::Args)]
+pub struct MicArgs {
+    /// Record the noise from the microphone for this long; 10 is enough
+    #[arg(long, value_name = "SECONDS", conflicts_with_all = ["from", "to"])]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    mic: Option<u16>,
+
+    /// The microphone for --mic: its name, or part of it [default: the system's]
+    #[arg(long, value_name = "DEVICE", requires = "mic")]
+    input: Option<String>,
+}
+
+impl MicArgs {
+    /// With `--mic`, prompts, counts down and records. Returns the microphone's name.
+    pub fn teach(&self, lesson: &mut Lesson) -> Result<Option<String>> {
+        let Some(seconds) = self.mic else {
+            return Ok(None);
+        };
+        let mut host = host::connect()?;
+        let device = host::choose(&mut *host, Direction::Input, self.input.as_deref())?;
+        lesson.begin(device.rate, 1)?;
+        // It opens first, so that its faults show at once and its first pop is not learned.
+        let mut microphone = Microphone::open(&*host, &device)?;
+        say(format_args!(
+            "Recording {seconds} s from {:?}. Type or knock as you usually do, and do not speak.",
+            device.description
+        ));
+        let rate = device.rate as usize;
+        for count in (1..=COUNTDOWN_SECONDS).rev() {
+            say(format_args!("{count}..."));
+            let mut left = rate;
+            while left > 0 {
+                left -= microphone.read(left)?.len();
+            }
+        }
+        say("Go.");
+        let mut status = StatusLine::new();
+        let mut left = usize::from(seconds) * rate;
+        while left > 0 {
+            let block = microphone.read(left)?;
+            lesson.push(&block)?;
+            left -= block.len();
+            status.show(format!(
+                "{}  {} s left",
+                meter::level(peak(&block)),
+                left.div_ceil(rate)
+            ));
+        }
+        drop(status);
+        say("Done.");
+        Ok(Some(device.description))
+    }
+}
+
+struct Microphone {
+    running: Running,
+    queue: rtrb::Consumer<f32>,
+}
+
+impl Microphone {
+    fn open(host: &dyn Host, device: &Device) -> Result<Self> {
+        let (mut producer, queue) = rtrb::RingBuffer::new(QUEUE_SECONDS * device.rate as usize);
+        let running = Running::start(host, device, move |block| {
+            let _ = producer.push_partial_slice(block);
+        })?;
+        Ok(Self { running, queue })
+    }
+
+    /// Waits a moment, and returns up to `most` of the samples that have come.
+    fn read(&mut self, most: usize) -> Result<Vec<f32>> {
+        sleep(CHECK_INTERVAL);
+        self.running.check()?;
+        Ok(std::iter::from_fn(|| self.queue.pop().ok())
+            .take(most)
+            .collect())
+    }
+}

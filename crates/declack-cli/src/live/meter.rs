@@ -1,0 +1,58 @@
+//! The status line: redrawn in place on a terminal, and printed now and then into a log.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::session::Reading;
+use crate::failure::say;
+
+/// The level at which a bar is empty, in dB below full scale.
+const FLOOR_DB: f32 = -60.0;
+const BAR_WIDTH: usize = 10;
+/// The wait for a log's first line. Each wait is twice the last, so a long run logs little.
+const FIRST_LOG_WAIT: Duration = Duration::from_secs(1);
+
+pub struct StatusLine {
+    terminal: ProgressBar,
+    start: Instant,
+    next_log: Duration,
+}
+
+impl StatusLine {
+    pub fn new() -> Self {
+        let style = ProgressStyle::with_template("{wide_msg}").expect("the template is valid");
+        Self {
+            terminal: ProgressBar::no_length().with_style(style),
+            start: Instant::now(),
+            next_log: FIRST_LOG_WAIT,
+        }
+    }
+
+    pub fn show(&mut self, line: String) {
+        if !self.terminal.is_hidden() {
+            self.terminal.set_message(line);
+        } else if self.start.elapsed() >= self.next_log {
+            self.next_log = 2 * self.start.elapsed();
+            say(line);
+        }
+    }
+}
+
+pub fn level(peak: f32) -> String {
+    let db = (20.0 * peak.log10()).clamp(-99.0, 0.0);
+    let lit = ((1.0 - db / FLOOR_DB) * BAR_WIDTH as f32).ceil() as usize;
+    format!("[{:.<BAR_WIDTH$}] {db:3.0} dB", "#".repeat(lit))
+}
+
+/// The meter, with a star if `hit` is being removed just now.
+pub fn levels(reading: &Reading, hit: bool) -> String {
+    format!(
+        "in {}  out {} {} hits {}  latency {} ms",
+        level(reading.input_peak),
+        level(reading.output_peak),
+        if hit { '*' } else { ' ' },
+        reading.hits,
+        reading.latency.as_millis(),
+    )
+}
