@@ -15,6 +15,7 @@ from model import BANDS, FEATURES, GROUPS, MESSAGE, NODES, SHARED, STATE, Networ
 from torch import Tensor, nn
 
 ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "crates" / "declack" / "data"
 DENSE, GROUPED = 127, 1023  # The largest whole-number weight in each kind of layer.
 REFERENCE_FRAMES, REFERENCE_ONE = 40, 4096
 
@@ -83,6 +84,5 @@ def reference(network: Network) -> bytes:
 
 def export(network: Network) -> None:
     network.requires_grad_(False)
-    library = ROOT / "crates" / "declack"
-    (library / "data" / "network.bin").write_bytes(weights(network))
-    (library / "tests" / "data" / "network-reference.bin").write_bytes(reference(network))
+    (DATA / "network.bin").write_bytes(weights(network))
+    (DATA.parent / "tests" / "data" / "network-reference.bin").write_bytes(reference(network))

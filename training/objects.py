@@ -8,7 +8,7 @@ import declack_training
 import numpy as np
 import soxr
 from corpus import FULL_RATE, SPEECH_RATE, Audio, Corpus
-from model import BANDS, NODE_FRAMES
+from model import NODES
 from numpy.random import Generator
 from scipy import fft
 from sounds import (
@@ -99,14 +99,13 @@ def scatter(hits: list[Audio], starts: list[int], count: int, spread_db: float, 
     return track
 
 
-def lesson_nodes(hits: list[Audio], rate: int, rng: Generator) -> Audio | None:
-    """Records the hits as a user might, apart or in a run, and has the library learn them."""
+def lesson(hits: list[Audio], rate: int, rng: Generator) -> Audio:
+    """The hits as a user might record them, apart or in a run."""
     gap = pick([0.45, 0.16], rng, [3, 1])
     starts = (rate * (0.4 + np.cumsum(rng.uniform(0.5, 1.5, 14) * gap))).astype(int)
     track = scatter(hits, list(starts), starts[-1] + rate // 2, 8, rng)
     track += (rng.random(len(track), np.float32) - 0.5) * db(rng.uniform(-65, -32))
-    nodes = declack_training.lesson_nodes(track, rate)
-    return None if nodes is None else nodes.reshape(-1, NODE_FRAMES * BANDS)
+    return track
 
 
 def make_object(corpus: Corpus, rng: Generator) -> Object:
@@ -124,7 +123,8 @@ def make_object(corpus: Corpus, rng: Generator) -> Object:
     hits, nodes = {}, {}
     for rate in (FULL_RATE, SPEECH_RATE):
         wet = [trimmed(hit) for hit in fft.irfft(spectra, SPAN * rate // FULL_RATE)]
-        hits[rate], nodes[rate] = wet[::2], lesson_nodes(wet[1::2], rate, rng)
+        learned = declack_training.lesson_nodes(lesson(wet[1::2], rate, rng), rate)
+        hits[rate], nodes[rate] = wet[::2], None if learned is None else learned.reshape(NODES, -1)
     return Object(hits, nodes)
 
 

@@ -2,9 +2,11 @@
 
 mod scene;
 
-use declack::internals::{each_spectrum, taught_nodes};
+use declack::Profile;
+use declack::internals::{each_spectrum, fit_built_in, measure_speech, observe, taught_nodes};
 use declack::stage::Framing;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 type Floats<'py> = Bound<'py, PyArray1<f32>>;
@@ -34,7 +36,7 @@ fn lesson_nodes<'py>(
     samples: PyReadonlyArray1<f32>,
     rate: u32,
 ) -> PyResult<Option<Floats<'py>>> {
-    let profile = declack::learn(samples.as_slice()?, rate, 1).ok();
+    let profile = observe(samples.as_slice()?, rate).ok();
     Ok(profile.map(|profile| {
         taught_nodes(&profile)
             .into_flattened()
@@ -43,8 +45,35 @@ fn lesson_nodes<'py>(
     }))
 }
 
+/// A lesson's hits as a profile file, or `None` if it teaches nothing.
+#[pyfunction]
+fn lesson_profile(samples: PyReadonlyArray1<f32>, rate: u32) -> PyResult<Option<Vec<u8>>> {
+    Ok(observe(samples.as_slice()?, rate)
+        .ok()
+        .map(|profile| profile.to_bytes()))
+}
+
+/// A talker's band powers, 32 bytes to a frame.
+#[pyfunction]
+fn speech_bands(samples: PyReadonlyArray1<f32>, rate: u32) -> PyResult<Vec<u8>> {
+    Ok(measure_speech(samples.as_slice()?, rate).into_flattened())
+}
+
+/// The hits of the first profile, with a graph fitted to all the others.
+#[pyfunction]
+fn built_in_profile(speech: &[u8], profiles: Vec<Vec<u8>>) -> PyResult<Vec<u8>> {
+    let profiles: Result<Vec<_>, _> = profiles
+        .iter()
+        .map(|bytes| Profile::from_bytes(bytes))
+        .collect();
+    let profiles = profiles.map_err(|error| PyValueError::new_err(error.to_string()))?;
+    Ok(fit_built_in(speech.as_chunks().0, &profiles[1..], &profiles[0]).to_bytes())
+}
+
 #[pymodule]
 mod declack_training {
     #[pymodule_export]
-    use super::{lesson_nodes, scene::mix, total_power};
+    use super::{
+        built_in_profile, lesson_nodes, lesson_profile, scene::mix, speech_bands, total_power,
+    };
 }

@@ -27,6 +27,9 @@ pub enum Error {
         /// The stream's channel count.
         channels: usize,
     },
+    /// Samples were pushed to a lesson before a recording was begun.
+    #[error("the lesson has no recording; begin one first")]
+    NotBegun,
     /// The stream has no channel with this index.
     #[error("there is no channel {channel} in a stream of {channels}")]
     NoSuchChannel {

@@ -6,6 +6,7 @@ mod config;
 mod engine;
 mod error;
 mod gate;
+mod graph;
 mod lesson;
 mod lowrank;
 mod method;
@@ -34,6 +35,9 @@ pub const MAX_CHANNELS: usize = 256;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::bands::{BANDS, Bands, pool, spread};
+    pub use crate::graph::TransientEstimator;
+    pub use crate::graph::built_in::{fit_built_in, measure_speech};
+    pub use crate::lesson::observe;
     pub use crate::lowrank::proximal;
     pub use crate::neural::features::{FEATURES, Features};
     pub use crate::neural::nodes::{NODE_FRAMES, NODES, taught_nodes};
@@ -41,4 +45,8 @@ pub mod internals {
     pub use crate::steady::lsa::Lsa;
     pub use crate::steady::{Imcra, OmLsa, Tuning};
     pub use crate::stft::{Analyser, Synthesiser, each_spectrum, sanitise};
+}
+
+pub(crate) fn tune(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }

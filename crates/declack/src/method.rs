@@ -1,12 +1,10 @@
 use std::{fmt, str::FromStr};
 
-<<<<<<< HEAD
-use crate::neural::NeuralStage;
-=======
+use crate::graph::GraphStage;
 use crate::lowrank::{LdlsdStage, LowRankStage};
->>>>>>> 8cfb7f9 (Add the ldlsd and lowrank methods)
+use crate::neural::NeuralStage;
 use crate::stage::{Framing, Stage};
-use crate::steady::SteadyStage;
+use crate::steady::Suppressor;
 use crate::{Error, Profile};
 
 /// A way of turning spectra into gains.
@@ -66,9 +64,9 @@ impl Method {
         let stages = match self {
             Self::Neural => copies(NeuralStage::new(&framing, profiles), channels),
 
-            Self::Graph => copies(SteadyStage::new(&framing), channels),
+            Self::Graph => copies(GraphStage::new(&framing, profiles), channels),
 
-            Self::Graph2012 => copies(SteadyStage::new(&framing), channels),
+            Self::Graph2012 => copies(Suppressor::new(&framing), channels),
 
             Self::LowRank => {
                 let framing = Framing::hann(rate);
@@ -82,7 +80,7 @@ impl Method {
                 return (framing, stages);
             }
 
-            Self::OmLsa => copies(SteadyStage::new(&framing), channels),
+            Self::OmLsa => copies(Suppressor::new(&framing), channels),
         };
         (framing, stages)
     }

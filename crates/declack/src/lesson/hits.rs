@@ -1,7 +1,5 @@
 //! Finds the hits in a stretch of band powers, whether they stand apart or run together.
 
-use std::ops::Range;
-
 use crate::bands::{BANDS, Bands};
 use crate::profile::{Hit, MAX_HIT_FRAMES};
 
@@ -24,7 +22,8 @@ const OVER_FLOOR: f32 = 3.0;
 
 /// A hit, and where and how clearly it was heard.
 pub struct Found {
-    pub frames: Range<usize>,
+    /// The index of its first frame.
+    pub start: usize,
     pub hit: Hit,
     pub above_floor_db: f32,
 }
@@ -64,8 +63,8 @@ pub fn find(frames: &[Bands], bands: usize) -> Vec<Found> {
             })
         };
         Found {
-            hit: frames[range.clone()].iter().map(above_floor).collect(),
-            frames: range,
+            hit: frames[range].iter().map(above_floor).collect(),
+            start: onset,
             above_floor_db: peak,
         }
     };

@@ -3,7 +3,7 @@
 use crate::bands::{BANDS, pool_with};
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
-use crate::steady::{Imcra, OmLsa, Tuning};
+use crate::steady::{Imcra, Level, OmLsa, Tuning};
 use crate::stft::POWER_FLOOR;
 
 /// Values for each band: the next frame's level, then this frame's level, posterior SNR, OM-LSA
@@ -12,10 +12,6 @@ pub const FEATURES: usize = 6;
 
 /// Bands more than 70 dB below the running level all look alike, whether empty or dithered.
 const DEPTH: f32 = 1e-7;
-/// The running level's shares of a louder and of a quieter frame: it rises within a word and
-/// outlasts a pause.
-const ATTACK: f32 = 0.06;
-const RELEASE: f32 = 0.004;
 /// Logarithms are scaled by this, to about ±2.
 const PER_NEPER: f32 = 0.25;
 /// Every input lies within this, so that it fits the network's fixed point.
@@ -28,8 +24,7 @@ const SPEECH_BANDS: usize = 112;
 pub struct Features {
     imcra: Imcra,
     omlsa: OmLsa,
-    /// The logarithm of the running level.
-    level: f32,
+    level: Level,
     power: Buffer,
     turn_re: Buffer,
     turn_im: Buffer,
@@ -44,7 +39,7 @@ impl Features {
         let mut features = Self {
             imcra: Imcra::new(BANDS),
             omlsa: OmLsa::new(BANDS, SPEECH_BANDS, Tuning::PUBLISHED),
-            level: 0.0,
+            level: Level::default(),
             power: Buffer::zeros(BANDS),
             turn_re: Buffer::zeros(framing.bins().min(769)),
             turn_im: Buffer::zeros(framing.bins().min(769)),
@@ -59,7 +54,7 @@ impl Features {
     pub fn reset(&mut self) {
         self.imcra.reset();
         self.omlsa.reset();
-        self.level = 0.0;
+        self.level = Level::default();
         self.ahead.fill(0.0);
         self.ahead[..BANDS].fill(DEPTH.ln().mul_add(PER_NEPER, 1.0));
     }
@@ -89,9 +84,7 @@ impl Features {
         }
         if !spectrum.is_silent() {
             self.imcra.update(&self.power);
-            let level = (sum(simd, &self.power) / BANDS as f32).ln();
-            let share = if level > self.level { ATTACK } else { RELEASE };
-            self.level += (level - self.level) * share.max(1.0 / self.imcra.frames() as f32);
+            self.level.update(sum(simd, &self.power) / BANDS as f32);
         }
         let (levels, rest) = self.ahead.split_at_mut(BANDS);
         let (snrs, rest) = rest.split_at_mut(BANDS);
@@ -111,13 +104,15 @@ impl Features {
         pool_with(simd, &self.turn_re, cosines);
         pool_with(simd, &self.turn_im, sines);
 
-        let floor = self.level.exp() * DEPTH;
+        let floor = self.level.ln().exp() * DEPTH;
         for at in starts(BANDS) {
             let power = load(simd, &self.power, at) + floor;
             let noise = load(simd, self.imcra.noise_power(), at) + floor;
             let ln_power = ln(power);
             store(
-                (ln_power - self.level).mul_add(PER_NEPER, 1.0).min(LARGEST),
+                (ln_power - self.level.ln())
+                    .mul_add(PER_NEPER, 1.0)
+                    .min(LARGEST),
                 levels,
                 at,
             );

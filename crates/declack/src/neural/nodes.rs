@@ -118,12 +118,8 @@ impl Graph {
             .chunks_exact(KEY * LANES)
             .zip(starts(affinities.len()))
         {
-            let mut score = splat(simd, 0.0);
-            for (&number, key) in query.iter().zip(starts(keys.len())) {
-                score = load(simd, keys, key).mul_add(number, score);
-            }
-            largest = largest.max(score);
-            store(score, affinities, at);
+            combine::<S, 1>(simd, query, keys, &mut affinities[at..]);
+            largest = largest.max(load(simd, affinities, at));
         }
         let largest = largest.reduce_max();
         for at in starts(affinities.len()) {
@@ -131,14 +127,9 @@ impl Graph {
         }
         let total = exp(untaught - largest) + sum(simd, affinities);
 
-        let mut sums = [splat(simd, 0.0); KNOWN / LANES];
-        for (node, &affinity) in self.known.chunks_exact(KNOWN).zip(&*affinities) {
-            for (sum, at) in sums.iter_mut().zip(starts(KNOWN)) {
-                *sum = load(simd, node, at).mul_add(affinity, *sum);
-            }
-        }
-        for (sum, at) in sums.into_iter().zip(starts(KNOWN)) {
-            store(sum / total, known, at);
+        combine::<S, { KNOWN / LANES }>(simd, affinities, &self.known, known);
+        for at in starts(KNOWN) {
+            store(load(simd, known, at) / total, known, at);
         }
     }
 }

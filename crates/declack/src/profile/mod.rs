@@ -2,9 +2,10 @@
 
 mod format;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::bands::{self, BANDS, Bands};
+use crate::graph::{Filter, built_in};
 pub use format::ProfileError;
 
 /// A hit as it was heard: its power in each band, above the recording's floor, frame by frame.
@@ -26,6 +27,8 @@ pub struct Profile(Arc<Contents>);
 struct Contents {
     hits: Vec<StoredHit>,
     source: Source,
+    /// Fitted to the hits, and so only a cache.
+    graph: OnceLock<Filter>,
 }
 
 /// What is known of the recordings.
@@ -76,7 +79,11 @@ impl Profile {
             .collect();
         // Sorted by content, so that the order of the keystrokes is gone.
         hits.sort_unstable_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
-        Self(Arc::new(Contents { hits, source }))
+        Self(Arc::new(Contents {
+            hits,
+            source,
+            graph: OnceLock::new(),
+        }))
     }
 
     /// The hits, scaled so that the largest power is 1. There is at least one, and none is empty.
@@ -90,6 +97,27 @@ impl Profile {
             .iter()
             .map(|hit| hit.iter().map(frame).collect())
             .collect()
+    }
+
+    pub(crate) fn bandwidth_hz(&self) -> f32 {
+        self.0.source.bandwidth_hz
+    }
+
+    /// The graph fitted to the hits. The first call fits it, unless the file held a current one.
+    pub(crate) fn graph(&self) -> &Filter {
+        self.0.graph.get_or_init(|| built_in::fit_to(self))
+    }
+
+    pub(crate) fn stored_graph(&self) -> Option<&Filter> {
+        self.0.graph.get()
+    }
+
+    pub(crate) fn with_graph(&self, graph: Filter) -> Self {
+        Self(Arc::new(Contents {
+            hits: self.0.hits.clone(),
+            source: self.0.source,
+            graph: graph.into(),
+        }))
     }
 
     /// Describes the profile.

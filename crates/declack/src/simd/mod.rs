@@ -105,3 +105,33 @@ pub fn sum<S: Simd>(simd: S, values: &[f32]) -> f32 {
     }
     total.reduce_sum()
 }
+
+/// The sum of a matrix's rows, each `VECTORS` vectors long, times their weights. The number of
+/// rows is even.
+#[inline(always)]
+pub fn combine<S: Simd, const VECTORS: usize>(
+    simd: S,
+    weights: &[f32],
+    rows: &[f32],
+    out: &mut [f32],
+) {
+    // Narrow rows alternate between two sums, to hide the multiplier's latency.
+    let second = usize::from(VECTORS * LANES <= 4 * S::f32s::LEN);
+    let mut sums = [[splat(simd, 0.0); VECTORS]; 2];
+    for (weights, rows) in weights
+        .as_chunks::<2>()
+        .0
+        .iter()
+        .zip(rows.chunks_exact(2 * VECTORS * LANES))
+    {
+        for (row, sum) in [(0, 0), (1, second)] {
+            for (vector, sum) in sums[sum].iter_mut().enumerate() {
+                *sum =
+                    load(simd, rows, (row * VECTORS + vector) * LANES).mul_add(weights[row], *sum);
+            }
+        }
+    }
+    for (vector, at) in starts(VECTORS * LANES).enumerate() {
+        store(sums[0][vector] + sums[1][vector], out, at);
+    }
+}

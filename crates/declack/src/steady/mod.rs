@@ -1,10 +1,12 @@
 //! Steady noise: tracking its power, and the gain that removes it.
 
 mod imcra;
+mod level;
 pub(crate) mod lsa;
 mod omlsa;
-mod stage;
+mod suppressor;
 
 pub use imcra::Imcra;
+pub use level::Level;
 pub use omlsa::{OmLsa, Tuning};
-pub use stage::SteadyStage;
+pub use suppressor::Suppressor;

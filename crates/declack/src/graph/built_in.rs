@@ -1,0 +1,83 @@
+//! The embedded speech statistics and profile, and how `training/fit_graph.py` makes them.
+
+use std::sync::LazyLock;
+
+use super::coarse::{self, COARSE, Coarse};
+use super::filter::Filter;
+use super::fit::Effort;
+use super::synthesis::{MEAN_STEP, Object, Speech};
+use crate::Profile;
+use crate::bands::{self, BANDS};
+use crate::stft::{Framing, each_spectrum};
+
+/// A lesson moves the built-in graph, which takes far less than fitting one from nothing.
+const LESSON: Effort = Effort {
+    rounds: 40,
+    peak_rate: 0.02,
+};
+const FROM_NOTHING: Effort = Effort {
+    rounds: 4000,
+    peak_rate: 0.02,
+};
+
+/// Band powers of many talkers.
+pub fn speech() -> &'static Speech {
+    include_bytes!("../../data/speech-bands.bin").as_chunks().0
+}
+
+/// Hits of many objects, with a graph fitted to many more. It stands in when nothing is taught.
+pub fn profile() -> &'static Profile {
+    static PROFILE: LazyLock<Profile> = LazyLock::new(|| {
+        Profile::from_bytes(include_bytes!("../../data/built-in.declack"))
+            .expect("the embedded profile is whole")
+    });
+    &PROFILE
+}
+
+/// The graph for a profile's hits.
+pub fn fit_to(taught: &Profile) -> Filter {
+    let (own, others) = (Object::new(taught), Object::new(profile()));
+    // One block in ten has other objects, so that teaching one does not unteach the rest.
+    let mut objects = [&own; 10];
+    objects[0] = &others;
+    let start = profile()
+        .stored_graph()
+        .expect("the embedded graph is current")
+        .clone();
+    let effort = Effort {
+        rounds: crate::tune("ROUNDS", LESSON.rounds as f32) as usize,
+        peak_rate: crate::tune("RATE", LESSON.peak_rate),
+    };
+    start.fitted(speech(), &objects, &effort)
+}
+
+/// A talker's statistics, in the form that [`speech`] has.
+pub fn measure_speech(samples: &[f32], rate: u32) -> Vec<[u8; COARSE]> {
+    let mut frames: Vec<Coarse> = Vec::new();
+    each_spectrum(samples, &Framing::low_delay(rate), |spectrum| {
+        let mut fine = [0.0; BANDS];
+        bands::pool(spectrum.power(), &mut fine);
+        let mut frame = coarse::pool(&fine);
+        coarse::extend_above(&mut frame, rate as f32 / 2.0);
+        frames.push(frame);
+    });
+    let mean = frames.as_flattened().iter().sum::<f32>() / frames.len() as f32;
+    frames
+        .iter()
+        .map(|frame| frame.map(|power| (MEAN_STEP + 20.0 * (power / mean).log10()).round() as u8))
+        .collect()
+}
+
+/// The hits of `sampler`, with a graph fitted from nothing to all of `objects`.
+pub fn fit_built_in(speech: &Speech, objects: &[Profile], sampler: &Profile) -> Profile {
+    let objects: Vec<Object> = objects.iter().map(Object::new).collect();
+    let effort = Effort {
+        rounds: crate::tune("BROUNDS", FROM_NOTHING.rounds as f32) as usize,
+        ..FROM_NOTHING
+    };
+    sampler.with_graph(Filter::random().fitted(
+        speech,
+        &objects.iter().collect::<Vec<_>>(),
+        &effort,
+    ))
+}

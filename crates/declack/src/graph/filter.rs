@@ -1,0 +1,169 @@
+//! The fitted graph, and the pass from features to each band's share of transient power.
+
+use std::ops::Range;
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
+
+use super::coarse::COARSE;
+use super::context::FEATURES;
+use crate::simd::*;
+
+/// Dimensions of the space in which distances are measured.
+pub const METRIC: usize = 48;
+pub const NODES: usize = 128;
+/// A node knows two numbers for each band: the logit of its share, and how far to trust the
+/// band's own features. That is the node's local model.
+pub const KNOWN: usize = 2 * COARSE;
+
+const fn after(last: Range<usize>, len: usize) -> Range<usize> {
+    last.end..last.end + len
+}
+
+/// Where each matrix lies among the parameters, row by row.
+pub const PROJECTION: Range<usize> = 0..FEATURES * METRIC;
+pub const POSITIONS: Range<usize> = after(PROJECTION, METRIC * NODES);
+pub const OFFSETS: Range<usize> = after(POSITIONS, NODES);
+pub const KNOWLEDGE: Range<usize> = after(OFFSETS, NODES * KNOWN);
+pub const OWN_WEIGHTS: Range<usize> = after(KNOWLEDGE, FEATURES);
+
+/// A fitted graph.
+#[derive(Clone)]
+pub struct Filter {
+    pub(super) parameters: Buffer,
+}
+
+/// The values at each step of the pass, with a row for each frame.
+#[derive(Clone)]
+pub struct Pass {
+    pub features: Buffer,
+    pub points: Buffer,
+    pub affinities: Buffer,
+    pub known: Buffer,
+    /// Each band's own features, weighted and summed.
+    pub own: Buffer,
+    pub shares: Buffer,
+}
+
+impl Pass {
+    pub fn new(frames: usize) -> Self {
+        let [features, points, affinities, known, own, shares] =
+            [FEATURES, METRIC, NODES, KNOWN, COARSE, COARSE]
+                .map(|width| Buffer::zeros(frames * width));
+        Self {
+            features,
+            points,
+            affinities,
+            known,
+            own,
+            shares,
+        }
+    }
+}
+
+impl Filter {
+    /// Changes whenever stored parameters would no longer mean the same; profiles then refit.
+    pub const VERSION: u16 = 1;
+    pub const PARAMETERS: usize = OWN_WEIGHTS.end;
+
+    pub fn parameters(&self) -> &[f32] {
+        &self.parameters
+    }
+
+    /// `None` unless the values could have come from a fit.
+    pub fn from_parameters(values: &[f32]) -> Option<Self> {
+        let is_sound =
+            values.len() == Self::PARAMETERS && values.iter().all(|value| value.abs() < 1e3);
+        is_sound.then(|| Self {
+            parameters: Buffer::padded(values),
+        })
+    }
+
+    /// Fills in the rest of the pass from its features.
+    pub(super) fn apply(&self, pass: &mut Pass) {
+        run!(simd => self.apply_with(simd, pass));
+    }
+
+    #[inline(always)]
+    fn apply_with<S: Simd>(&self, simd: S, pass: &mut Pass) {
+        let parameters = &*self.parameters;
+        product::<S, { METRIC / LANES }>(
+            simd,
+            &pass.features,
+            &parameters[PROJECTION],
+            &mut pass.points,
+        );
+        // The kernel (6), normalised as in (17). Of −‖point − node‖², the point's own square
+        // cancels, which leaves a product and an offset for each node.
+        product::<S, { NODES / LANES }>(
+            simd,
+            &pass.points,
+            &parameters[POSITIONS],
+            &mut pass.affinities,
+        );
+        for affinities in pass.affinities.chunks_exact_mut(NODES) {
+            let mut largest = splat(simd, f32::MIN);
+            for at in starts(NODES) {
+                let exponent = load(simd, affinities, at) + load(simd, &parameters[OFFSETS], at);
+                largest = largest.max(exponent);
+                store(exponent, affinities, at);
+            }
+            let largest = largest.reduce_max();
+            for at in starts(NODES) {
+                store(
+                    exp((load(simd, affinities, at) - largest).max(-30.0)),
+                    affinities,
+                    at,
+                );
+            }
+            let scale = 1.0 / sum(simd, affinities);
+            affinities
+                .iter_mut()
+                .for_each(|affinity| *affinity *= scale);
+        }
+        product::<S, { KNOWN / LANES }>(
+            simd,
+            &pass.affinities,
+            &parameters[KNOWLEDGE],
+            &mut pass.known,
+        );
+        for (frame, (features, known)) in pass
+            .features
+            .chunks_exact(FEATURES)
+            .zip(pass.known.chunks_exact(KNOWN))
+            .enumerate()
+        {
+            for at in starts(COARSE) {
+                let mut own = splat(simd, 0.0);
+                for feature in (at..FEATURES).step_by(COARSE) {
+                    own = load(simd, features, feature)
+                        .mul_add(load(simd, &parameters[OWN_WEIGHTS], feature), own);
+                }
+                let logit = own.mul_add(load(simd, known, COARSE + at), load(simd, known, at));
+                store(own, &mut pass.own, frame * COARSE + at);
+                store(sigmoid(logit), &mut pass.shares, frame * COARSE + at);
+            }
+        }
+    }
+}
+
+/// Rows times a matrix that is `VECTORS` vectors wide. One row, as in a stream, is too little
+/// work to pay for a general product's set-up.
+#[inline(always)]
+fn product<S: Simd, const VECTORS: usize>(simd: S, rows: &[f32], matrix: &[f32], out: &mut [f32]) {
+    let width = VECTORS * LANES;
+    if out.len() == width {
+        combine::<S, VECTORS>(simd, rows, matrix, out);
+    } else {
+        multiply(view(rows, matrix.len() / width), view(matrix, width), out);
+    }
+}
+
+pub(super) fn view(values: &[f32], width: usize) -> MatRef<'_, f32> {
+    MatRef::from_row_major_slice(values, values.len() / width, width)
+}
+
+pub(super) fn multiply(left: MatRef<f32>, right: MatRef<f32>, out: &mut [f32]) {
+    let out = MatMut::from_row_major_slice_mut(out, left.nrows(), right.ncols());
+    matmul(out, Accum::Replace, left, right, 1.0, Par::Seq);
+}

@@ -1,0 +1,60 @@
+use super::TransientEstimator;
+use crate::stage::{Framing, Spectrum, Stage};
+use crate::steady::Suppressor;
+use crate::{Estimate, Profile};
+
+/// The `graph` method.
+#[derive(Clone)]
+pub struct GraphStage {
+    estimator: TransientEstimator,
+    suppressor: Suppressor,
+    post: f32,
+}
+
+impl GraphStage {
+    pub fn new(framing: &Framing, profiles: &[Profile]) -> Self {
+        Self {
+            estimator: TransientEstimator::new(framing, profiles),
+            suppressor: Suppressor::new(framing),
+            post: crate::tune("POST", 0.0),
+        }
+    }
+}
+
+impl Stage for GraphStage {
+    fn lookahead(&self) -> usize {
+        TransientEstimator::LOOKAHEAD
+    }
+
+    fn step(&mut self, spectrum: &Spectrum, keep_background: bool, gains: &mut [f32]) -> bool {
+        self.estimator.step(spectrum);
+        self.suppressor.listen(spectrum);
+        let (power, transient) = (self.estimator.power(), self.estimator.transient_power());
+        self.suppressor.gains(power, transient, gains);
+        if let (Some(t), true) = (transient, self.post > 0.0) {
+            for ((g, t), p) in gains.iter_mut().zip(t).zip(power) {
+                *g *= (1.0 - t / p).max(0.05).powf(self.post);
+            }
+        }
+        if keep_background {
+            self.suppressor.restore_background(power, transient, gains);
+        }
+        transient.is_some()
+    }
+
+    fn estimate(&self, what: Estimate, power: &[f32], out: &mut [f32]) -> bool {
+        match (what, self.estimator.transient_power()) {
+            (Estimate::TransientPower, Some(transient)) => {
+                out.copy_from_slice(&transient[..out.len()])
+            }
+            (Estimate::TransientPower, None) => out.fill(0.0),
+            _ => return self.suppressor.estimate(what, power, out),
+        }
+        true
+    }
+
+    fn reset(&mut self) {
+        self.estimator.reset();
+        self.suppressor.reset();
+    }
+}

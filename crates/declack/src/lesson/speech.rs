@@ -1,0 +1,69 @@
+//! Tells where someone is talking, so that a lesson learns no speech.
+
+use crate::bands::Bands;
+
+/// A syllable lasts at least this many frames (100 ms).
+const SYLLABLE: usize = 10;
+/// The network leaves at least this share of a spoken frame's power.
+const LEAST_KEPT: f32 = 0.5;
+/// Sound this far (35 dB) below the loud frames, or within 10 dB of the quiet ones, is a pause.
+const BELOW_LOUD: f32 = 3e-4;
+const ABOVE_QUIET: f32 = 10.0;
+/// A struck object is loudest in its first frames. A syllable keeps this share of that power later.
+const ATTACK_FRAMES: usize = 5;
+const LEAST_SUSTAIN: f32 = 0.5;
+
+/// A frame's power, and what the untaught network would leave of it.
+#[derive(Clone, Copy)]
+pub struct Heard {
+    pub power: f32,
+    pub kept: f32,
+}
+
+impl Heard {
+    pub fn new(power: &Bands, gains: &[f32]) -> Self {
+        let kept: Bands = std::array::from_fn(|band| power[band] * gains[band] * gains[band]);
+        Self {
+            power: crate::bands::total(power),
+            kept: crate::bands::total(&kept),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Activity {
+    Pause,
+    Noise,
+    Speech,
+}
+
+/// The network alone would take some unfamiliar noises for speech, and those are the ones most
+/// worth teaching. So speech must also last, and not merely decay.
+pub fn activity(frames: &[Heard]) -> Vec<Activity> {
+    let mut powers: Vec<f32> = frames.iter().map(|frame| frame.power).collect();
+    powers.sort_by(f32::total_cmp);
+    let percentile = |percent: usize| {
+        powers
+            .get(powers.len() * percent / 100)
+            .copied()
+            .unwrap_or(0.0)
+    };
+    let audible = (percentile(98) * BELOW_LOUD).max(percentile(5) * ABOVE_QUIET);
+    let is_kept = |frame: &Heard| frame.power > audible && frame.kept > frame.power * LEAST_KEPT;
+    let peak = |frames: &[Heard]| frames.iter().map(|frame| frame.power).fold(0.0, f32::max);
+
+    let mut activity = Vec::with_capacity(frames.len());
+    for run in frames.chunk_by(|a, b| is_kept(a) == is_kept(b)) {
+        let start = activity.len();
+        let is_speech = is_kept(&run[0])
+            && run.len() >= SYLLABLE
+            && peak(&run[ATTACK_FRAMES + 2..])
+                > LEAST_SUSTAIN * peak(&frames[start..start + ATTACK_FRAMES]);
+        activity.extend(run.iter().map(|frame| match is_speech {
+            true => Activity::Speech,
+            false if frame.power > audible => Activity::Noise,
+            false => Activity::Pause,
+        }));
+    }
+    activity
+}
