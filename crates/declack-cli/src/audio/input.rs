@@ -48,22 +48,14 @@ pub struct Foreign(pub String);
 
 impl Input {
     pub fn open(path: &Path, options: ReadOptions) -> Result<Self> {
-        Self::new(path, open(path, options), options)
-    }
-
-    /// Reads a video's sound on the picture's timeline, so that it can be put back in sync.
-    pub fn open_in_sync(media: &Media, options: ReadOptions) -> Result<Self> {
-        Self::new(&media.path, ffmpeg::decode(media, true), options)
-    }
-
-    fn new(path: &Path, opened: Result<Opened>, options: ReadOptions) -> Result<Self> {
+        let (opened, shortfall) = open(path, options).map_err(|error| in_input(path, error))?;
         let Opened {
             spec,
             encoding,
             length,
             tags,
             decoder,
-        } = opened.map_err(|error| in_input(path, error))?;
+        } = opened;
         let (path, salvage) = (path.to_owned(), options.salvage);
         let input = Self {
             path,
@@ -74,14 +66,34 @@ impl Input {
             decoder,
             frames_read: 0,
             salvage,
-            damage: None,
+            damage: shortfall,
         };
-        match length {
-            Length::CutShort { present, promised } if !salvage => {
+        match (length, &input.damage) {
+            _ if salvage => Ok(input),
+            (Length::CutShort { present, promised }, _) => {
                 Err(input.refuse(input.cut_short(present, promised)))
             }
+            (_, Some(shortfall)) => Err(input.refuse(shortfall.clone())),
             _ => Ok(input),
         }
+    }
+
+    /// Reads a video's sound on the picture's timeline instead, so that it can be put back in sync.
+    pub fn in_sync(self, media: &Media) -> Result<Self> {
+        let Opened {
+            spec,
+            encoding,
+            length,
+            decoder,
+            ..
+        } = ffmpeg::decode(media, true).map_err(|error| in_input(&self.path, error))?;
+        Ok(Self {
+            spec,
+            encoding,
+            length,
+            decoder,
+            ..self
+        })
     }
 
     /// The number of frames, if that is certain before they are read.
@@ -132,6 +144,13 @@ impl Input {
         Ok(false)
     }
 
+    /// The last block as it was stored, if `f32` cannot hold all of it.
+    pub fn wide_samples(&self) -> Option<&[u8]> {
+        self.decoder
+            .stored()
+            .filter(|_| matches!(self.encoding, Some(Encoding::S32 | Encoding::F64)))
+    }
+
     /// What the user should know about a file that has been read to its end.
     pub fn warning(&self) -> Option<String> {
         let salvaged = self
@@ -157,7 +176,8 @@ impl Input {
     }
 }
 
-fn open(path: &Path, options: ReadOptions) -> Result<Opened> {
+/// Also says if the file is smaller than its container claims.
+fn open(path: &Path, options: ReadOptions) -> Result<(Opened, Option<String>)> {
     let mut file = stdio::open(path)?;
     let about = file.metadata()?;
     ensure!(!about.is_dir(), "is a folder");
@@ -173,18 +193,33 @@ fn open(path: &Path, options: ReadOptions) -> Result<Opened> {
             Length::Unknown
         };
         let decoder = Box::new(PcmReader::new(file, spec, encoding));
-        return Ok(Opened {
-            spec,
-            encoding: Some(encoding),
-            length,
-            tags: Tags::default(),
-            decoder,
-        });
+        return Ok((
+            Opened {
+                spec,
+                encoding: Some(encoding),
+                length,
+                tags: Tags::default(),
+                decoder,
+            },
+            None,
+        ));
     }
 
     let head = sniff::head(&file)?;
     let kind = sniff::kind(&head);
+    let mut shortfall = None;
     let source = if about.is_file() {
+        let stated = if kind == Kind::Mp4 {
+            packets::mp4::overrun(&mut file)
+        } else {
+            sniff::stated_size(&head)
+        };
+        shortfall = stated.filter(|&stated| stated > about.len()).map(|stated| {
+            format!(
+                "truncated: it ends after {} of at least {stated} bytes",
+                about.len()
+            )
+        });
         file.rewind()?;
         Source::File(file)
     } else {
@@ -197,12 +232,15 @@ fn open(path: &Path, options: ReadOptions) -> Result<Opened> {
         Kind::Profile => bail!("is a profile, not audio; pass it with --profile"),
         Kind::Wav if options.track > 0 => return Err(no_such_track(options.track, 1)),
         Kind::Wav => wav::open(source)?,
-        Kind::Audio | Kind::Media => packets::open(source, named, options.track)?,
+        Kind::Mp4 if shortfall.is_some() => Err(Foreign("can be read only by ffmpeg".to_owned())),
+        Kind::Audio | Kind::Ogg | Kind::Mp4 | Kind::Matroska => {
+            packets::open(source, kind, named, options.track)?
+        }
         Kind::Unknown => Err(Foreign(
             "is not audio in a format that declack reads itself".to_owned(),
         )),
     };
-    native.or_else(|Foreign(reason)| {
+    let opened = native.or_else(|Foreign(reason)| {
         let Some(path) = named else {
             bail!("{reason}; pipe in WAV, or describe bare samples with --raw and --rate");
         };
@@ -212,7 +250,11 @@ fn open(path: &Path, options: ReadOptions) -> Result<Opened> {
             }
             media => ffmpeg::decode(&media?, false),
         }
-    })
+    });
+    match (opened, shortfall) {
+        (Err(error), Some(shortfall)) => bail!("{shortfall}; what is left {error:#}"),
+        (opened, shortfall) => Ok((opened?, shortfall)),
+    }
 }
 
 pub fn no_such_track(wanted: usize, tracks: usize) -> anyhow::Error {

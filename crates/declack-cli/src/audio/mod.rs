@@ -86,6 +86,11 @@ pub trait Decoder {
     /// Replaces `samples` with the next whole frames. It is left empty at the end.
     fn read(&mut self, samples: &mut Vec<f32>) -> Result<()>;
 
+    /// The bytes of the last block, if they are PCM in the file's own encoding.
+    fn stored(&self) -> Option<&[u8]> {
+        None
+    }
+
     /// Anything odd about a file that could be read to its end all the same.
     fn warning(&self) -> Option<String> {
         None
@@ -93,6 +98,9 @@ pub trait Decoder {
 }
 
 pub trait Encoder {
+    /// Queues the input's own bytes, to be written for each sample that comes back unchanged.
+    fn remember(&mut self, _stored: &[u8]) {}
+
     fn write(&mut self, samples: &[f32]) -> Result<()>;
     fn finish(self: Box<Self>) -> Result<()>;
 }

@@ -45,6 +45,17 @@ impl<'a> Output<'a> {
         })
     }
 
+    /// Keeps the bits of the block just read that the engine's `f32` has no room for, so that what
+    /// it leaves alone stays exactly as it was.
+    pub fn remember(&mut self, input: &Input) {
+        if let Some(stored) = input
+            .wide_samples()
+            .filter(|_| input.encoding == Some(self.encoding))
+        {
+            self.encoder.remember(stored);
+        }
+    }
+
     pub fn write(&mut self, samples: &[f32]) -> Result<()> {
         self.encoder
             .write(samples)

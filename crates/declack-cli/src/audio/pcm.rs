@@ -164,8 +164,10 @@ pub struct PcmReader<R> {
     encoding: Encoding,
     frame_bytes: usize,
     bytes: Vec<u8>,
-    /// The start of a frame, left from the last read.
+    /// How many of `bytes` have been read.
     held: usize,
+    /// How many of those the last block took. The rest start a frame.
+    used: usize,
 }
 
 impl<R: Read> PcmReader<R> {
@@ -177,6 +179,7 @@ impl<R: Read> PcmReader<R> {
             frame_bytes: spec.channels * encoding.bytes(),
             bytes,
             held: 0,
+            used: 0,
         }
     }
 }
@@ -184,6 +187,8 @@ impl<R: Read> PcmReader<R> {
 impl<R: Read> Decoder for PcmReader<R> {
     fn read(&mut self, samples: &mut Vec<f32>) -> Result<()> {
         samples.clear();
+        self.bytes.copy_within(self.used..self.held, 0);
+        self.held -= std::mem::take(&mut self.used);
         while self.held < self.frame_bytes {
             match self.source.read(&mut self.bytes[self.held..]) {
                 Ok(0) => return Ok(()),
@@ -192,15 +197,18 @@ impl<R: Read> Decoder for PcmReader<R> {
                 Err(error) => return Err(error.into()),
             }
         }
-        let whole = self.held - self.held % self.frame_bytes;
-        self.encoding.decode(&self.bytes[..whole], samples);
-        self.bytes.copy_within(whole..self.held, 0);
-        self.held -= whole;
+        self.used = self.held - self.held % self.frame_bytes;
+        self.encoding.decode(&self.bytes[..self.used], samples);
         Ok(())
     }
 
+    fn stored(&self) -> Option<&[u8]> {
+        Some(&self.bytes[..self.used])
+    }
+
     fn warning(&self) -> Option<String> {
-        (self.held > 0).then(|| "it ends in the middle of a sample, which was left out".to_owned())
+        (self.held > self.used)
+            .then(|| "it ends in the middle of a sample, which was left out".to_owned())
     }
 }
 

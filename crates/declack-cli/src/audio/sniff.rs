@@ -13,10 +13,11 @@ pub enum Kind {
     Text,
     Profile,
     Wav,
-    /// FLAC, AIFF, CAF, Ogg or MPEG audio.
+    /// FLAC, AIFF, CAF or MPEG audio.
     Audio,
-    /// MP4 or Matroska, which may hold sound, pictures or both.
-    Media,
+    Ogg,
+    Mp4,
+    Matroska,
     Unknown,
 }
 
@@ -32,24 +33,34 @@ pub fn kind(head: &[u8]) -> Kind {
     match (at(0), at(4), at(8)) {
         _ if head.is_empty() => Kind::Empty,
         (b"RIFF" | b"RF64" | b"BW64", _, b"WAVE") => Kind::Wav,
-        (b"FORM", _, b"AIFF" | b"AIFC")
-        | (b"fLaC" | b"OggS" | b"caff" | [b'I', b'D', b'3', 2..=4], ..) => Kind::Audio,
+        (b"FORM", _, b"AIFF" | b"AIFC") | (b"fLaC" | b"caff" | [b'I', b'D', b'3', 2..=4], ..) => {
+            Kind::Audio
+        }
         // An MPEG frame's sync word, then layer II or III.
         ([0xff, second, ..], ..) if matches!(second & 0xe6, 0xe2 | 0xe4) => Kind::Audio,
-        (_, b"ftyp", _) | (b"\x1a\x45\xdf\xa3", ..) => Kind::Media,
-        _ if head
-            .get(..7)
-            .is_some_and(|magic| magic.eq_ignore_ascii_case(b"declack")) =>
-        {
-            Kind::Profile
-        }
+        (b"OggS", ..) => Kind::Ogg,
+        (_, b"ftyp", _) => Kind::Mp4,
+        (b"\x1a\x45\xdf\xa3", ..) => Kind::Matroska,
+        (b"DECL", b"ACK\0", _) => Kind::Profile,
         _ if !head.iter().any(binary) => Kind::Text,
         _ => Kind::Unknown,
     }
 }
 
+/// The size that an AVI or Sun audio file gives itself. ffmpeg does not hold it to that.
+pub fn stated_size(head: &[u8]) -> Option<u64> {
+    let (start, size) = match *head.as_chunks().0.first_chunk()? {
+        [[b'R', b'I', b'F', b'F'], size, [b'A', b'V', b'I', b' ']] => (8, u32::from_le_bytes(size)),
+        [[b'.', b's', b'n', b'd'], start, size] => {
+            (u32::from_be_bytes(start), u32::from_be_bytes(size))
+        }
+        _ => return None,
+    };
+    (size != u32::MAX).then(|| u64::from(start) + u64::from(size))
+}
+
 pub fn looks_like_audio(path: &Path) -> bool {
     File::open(path)
         .and_then(head)
-        .is_ok_and(|head| matches!(kind(&head), Kind::Wav | Kind::Audio))
+        .is_ok_and(|head| matches!(kind(&head), Kind::Wav | Kind::Audio | Kind::Ogg))
 }

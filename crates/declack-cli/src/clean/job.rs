@@ -98,6 +98,7 @@ impl<'a> Cleaner<'a> {
         let mut more = true;
         while more {
             more = input.read(&mut block)?;
+            output.remember(&input);
             if let Some(removed) = &mut removed {
                 removed.remember(&block);
             }
@@ -185,7 +186,7 @@ fn open(job: &Job, options: ReadOptions) -> Result<(Input, Option<Media>)> {
     let media =
         Media::probe(&job.input, options.track).map_err(|error| in_input(&job.input, error))?;
     if media.has_company() && containers().any(|container| container.holds_video) {
-        return Ok((Input::open_in_sync(&media, options)?, Some(media)));
+        return Ok((input.in_sync(&media)?, Some(media)));
     }
     Ok((input, Some(media)))
 }

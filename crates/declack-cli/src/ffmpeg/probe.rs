@@ -30,7 +30,7 @@ impl Media {
         if !output.status.success() {
             let log = String::from_utf8_lossy(&output.stderr);
             let cause = without_source(log.lines().next().unwrap_or_default());
-            bail!("is not an audio or video file, or is damaged (ffmpeg says: {cause})");
+            bail!("is damaged, or not audio or video (ffmpeg says: {cause})");
         }
         let mut found: Value = serde_json::from_str(&String::from_utf8_lossy(&output.stdout))
             .context("cannot read ffprobe's answer")?;

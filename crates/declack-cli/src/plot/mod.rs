@@ -56,7 +56,7 @@ pub fn draw(name: &str, spectrograms: &Spectrograms, hits: &Hits, seconds: f64) 
         .enumerate()
     {
         let top = panel_top(panel);
-        canvas.text(caption, LEFT, top - 13, Alignment::Left);
+        canvas.text(caption, LEFT + PANEL_WIDTH / 2, top - 13, Alignment::Center);
         for (index, power) in powers.iter().enumerate() {
             let colour = shade(10.0 * (power / loudest).log10());
             canvas.set(

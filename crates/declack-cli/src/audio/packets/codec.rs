@@ -59,7 +59,12 @@ impl Codec {
                 .map_or_else(foreign, |codec| Ok(Ok(codec)));
         }
         if let (Some(rate), Some(channels)) = (stated.sample_rate, &stated.channels) {
-            Spec::new(rate, channels.count(), 0)?;
+            // MP4's own field is 0 for rates past 16 bits; the codec's header has the true one.
+            Spec::new(
+                if rate == 0 { OPUS_RATE } else { rate },
+                channels.count(),
+                0,
+            )?;
         }
         // Symphonia would trim an MP3 to its guessed length, and so lose the end of some.
         let options = AudioDecoderOptions::default().gapless(wrapper != Wrapper::Mpeg);

@@ -3,9 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::Path;
 
-use anyhow::Result;
 use symphonia::core::formats::Track;
 use symphonia::core::meta::{MetadataRevision, RawValue};
 
@@ -31,21 +29,18 @@ struct Edit {
 
 /// `None` if the track is played in several pieces.
 pub fn audible_span(
-    path: Option<&Path>,
+    file: &mut File,
     track: &Track,
     tags: &[MetadataRevision],
     spec: Spec,
-) -> Result<Option<Span>> {
-    let edits = match path {
-        Some(path) => edits(&mut File::open(path)?, track.id).unwrap_or_default(),
-        None => Vec::new(),
-    };
+) -> Option<Span> {
+    let edits = edits(file, track.id).unwrap_or_default();
     let frames = |ticks| to_frames(ticks, track.time_base, spec).max(0) as u64;
     let stored = track
         .duration
         .map(|ticks| frames(ticks.get() as i64))
         .filter(|&frames| frames > 0);
-    Ok(match (&edits[..], itunes_span(tags)) {
+    match (&edits[..], itunes_span(tags)) {
         ([] | [Edit { start: 0, .. }], Some(span)) => Some(span),
         ([], None) => Some(Span {
             start: 0,
@@ -69,7 +64,23 @@ pub fn audible_span(
             Some(Span { start, frames })
         }
         _ => None,
-    })
+    }
+}
+
+/// Where the box ends that the file is too short for, if there is one.
+pub fn overrun(file: &mut File) -> Option<u64> {
+    let mut rest = 0..file.metadata().ok()?.len();
+    while rest.start < rest.end {
+        // Bytes that some cameras and taggers add after the last box do not count.
+        let (name, contents) = next_box(file, &rest)
+            .ok()
+            .filter(|(_, contents)| contents.start <= contents.end)?;
+        if contents.end > rest.end {
+            return matches!(&name, b"mdat" | b"moov" | b"moof").then_some(contents.end);
+        }
+        rest.start = contents.end;
+    }
+    None
 }
 
 /// Apple's encoders state the delay, the padding and the length in a tag, in hexadecimal.

@@ -275,6 +275,10 @@ impl<R: Read> Decoder for WavReader<R> {
         Ok(())
     }
 
+    fn stored(&self) -> Option<&[u8]> {
+        self.pcm.stored()
+    }
+
     fn warning(&self) -> Option<String> {
         self.warning.clone().or_else(|| self.pcm.warning())
     }

@@ -21,6 +21,8 @@ pub struct PcmWriter<W> {
     rewind: Option<fn(&mut W) -> std::io::Result<()>>,
     bytes: Vec<u8>,
     written: u64,
+    /// The input's bytes for the samples still to come, where it has more bits than `f32`.
+    originals: Vec<u8>,
 }
 
 struct Header {
@@ -43,6 +45,7 @@ impl<W: Write> PcmWriter<W> {
             rewind: None,
             bytes: Vec::new(),
             written: 0,
+            originals: Vec::new(),
         }
     }
 
@@ -76,6 +79,23 @@ impl<W: Write> PcmWriter<W> {
         })
     }
 
+    fn restore_unchanged(&mut self, samples: &[f32]) {
+        let (width, mut before) = (self.encoding.bytes(), Vec::new());
+        let originals = &self.originals[..self.bytes.len()];
+        self.encoding.decode(originals, &mut before);
+        let stored = self
+            .bytes
+            .chunks_exact_mut(width)
+            .zip(originals.chunks_exact(width));
+        for ((written, original), _) in stored
+            .zip(samples.iter().zip(&before))
+            .filter(|(_, (now, before))| now == before)
+        {
+            written.copy_from_slice(original);
+        }
+        self.originals.drain(..self.bytes.len());
+    }
+
     /// Has the header filled in at the end.
     pub fn rewinding(self) -> Self
     where
@@ -89,8 +109,15 @@ impl<W: Write> PcmWriter<W> {
 }
 
 impl<W: Write> Encoder for PcmWriter<W> {
+    fn remember(&mut self, stored: &[u8]) {
+        self.originals.extend(stored);
+    }
+
     fn write(&mut self, samples: &[f32]) -> Result<()> {
         self.encoding.encode(samples, &mut self.bytes);
+        if !self.originals.is_empty() {
+            self.restore_unchanged(samples);
+        }
         self.written += self.bytes.len() as u64;
         self.sink.write_all(&self.bytes)?;
         Ok(self.sink.flush()?)

@@ -1,0 +1,223 @@
+use crate::support::*;
+
+/// Makes each file from the same 2.3 s of talk, all in one run of ffmpeg.
+pub fn encode(scratch: &Scratch, files: &[(&str, &str)]) {
+    let outputs: String = files
+        .iter()
+        .map(|(name, options)| format!(" {options} {name}"))
+        .collect();
+    scratch.ffmpeg(&format!("-t 2.3217 -i talk.flac {outputs}"));
+}
+
+#[test]
+fn lossless_files_are_read_exactly_and_keep_their_sample_format() {
+    let scratch = Scratch::with_samples();
+    let files = [
+        ("u8.wav", "-c:a pcm_u8", "pcm_u8"),
+        ("alaw.wav", "-c:a pcm_alaw", "pcm_alaw"),
+        ("mulaw.wav", "-c:a pcm_mulaw", "pcm_mulaw"),
+        ("rf64.wav", "-rf64 always -c:a pcm_f32le", "pcm_f32le"),
+        ("surround.wav", "-ac 6 -c:a pcm_s24le", "pcm_s24le"),
+        (
+            "deep.flac",
+            "-ac 2 -af volume=0.7 -sample_fmt s32",
+            "pcm_s24le",
+        ),
+        ("plain.aiff", "", "pcm_s16le"),
+        ("alac.m4a", "-c:a alac", "pcm_s16le"),
+    ];
+    encode(&scratch, &files.map(|(name, options, _)| (name, options)));
+    for (name, _, codec) in files {
+        scratch
+            .without_ffmpeg(&format!("clean {name} -fo out.wav {UNCHANGED}"))
+            .ok();
+        assert!(
+            scratch.decoded("out.wav") == scratch.decoded(name),
+            "{name}"
+        );
+        let stream = &scratch.ffprobe("-show_streams out.wav")["streams"][0];
+        assert_eq!(stream["codec_name"], codec, "{name}");
+        assert!(name != "surround.wav" || stream["channel_layout"] == "5.1");
+    }
+}
+
+#[test]
+fn lossy_files_keep_their_length_and_alignment_without_ffmpeg() {
+    let scratch = Scratch::with_samples();
+    let files = ["a.mp3", "a.ogg", "a.opus", "a.m4a", "a.webm", "live.webm"];
+    scratch.ffmpeg("-t 2.3217 -i talk.flac -ar 48000 original.wav");
+    let outputs: String = files
+        .map(|name| format!(" -b:a 128k -live {} {name}", u8::from(name == "live.webm")))
+        .concat();
+    scratch.ffmpeg(&format!("-i original.wav {outputs}"));
+    let original = scratch.samples("original.wav");
+    for name in files {
+        let samples = scratch.samples(name);
+        assert_eq!(samples.len(), original.len(), "{name}");
+        // One sample of lag would bring this below 10 dB.
+        assert!(
+            snr_db(&original, &samples) > 15.0,
+            "{name}: {}",
+            snr_db(&original, &samples)
+        );
+    }
+}
+
+#[test]
+fn files_joined_end_to_end_and_mp3_of_unstated_length_are_read_to_the_end() {
+    let scratch = Scratch::with_samples();
+    encode(
+        &scratch,
+        &[
+            ("a.ogg", ""),
+            ("a.opus", ""),
+            ("a.mp3", ""),
+            ("bare.mp3", "-q:a 4 -write_xing 0"),
+        ],
+    );
+    for name in ["a.ogg", "a.opus", "a.mp3"] {
+        scratch.write("twice", scratch.read(name).repeat(2));
+        assert!(
+            scratch.samples("twice").len() >= 2 * scratch.samples(name).len(),
+            "{name}"
+        );
+    }
+    assert_eq!(
+        scratch.samples("bare.mp3").len(),
+        scratch.decoded("bare.mp3").len()
+    );
+}
+
+#[test]
+fn flac_output_is_exact() {
+    let scratch = Scratch::with_samples();
+    encode(
+        &scratch,
+        &[
+            ("8.wav", "-c:a pcm_u8"),
+            ("16.wav", "-ac 2"),
+            ("24.wav", "-af volume=0.7 -c:a pcm_s24le"),
+        ],
+    );
+    scratch.write("0.wav", plain_wav(&[]));
+    for name in ["8.wav", "16.wav", "24.wav"] {
+        scratch
+            .without_ffmpeg(&format!("clean {name} -fo out.flac {UNCHANGED}"))
+            .ok();
+        assert!(
+            scratch.decoded("out.flac") == scratch.samples(name),
+            "{name}"
+        );
+    }
+    scratch.declack("clean 0.wav -o empty.flac").ok();
+    assert_eq!(scratch.samples("empty.flac"), []);
+    scratch.write(
+        "nine.wav",
+        riff(&[&format_chunk(1, 9, 16_000, 16), &chunk("data", &noise(180))]),
+    );
+    scratch
+        .declack("clean nine.wav -o nine.flac")
+        .fails(4, &["nine.flac", "8 channels"]);
+}
+
+#[test]
+fn tags_and_cover_art_follow_the_audio() {
+    let scratch = Scratch::with_samples();
+    let tags = "-metadata title=Folge-Ü -metadata artist=Radio";
+    encode(
+        &scratch,
+        &[
+            ("a.wav", tags),
+            ("a.flac", tags),
+            ("a.ogg", tags),
+            ("a.m4a", tags),
+        ],
+    );
+    scratch.ffmpeg("-f lavfi -i color=s=16x16 -frames:v 1 cover.png");
+    scratch.ffmpeg("-i a.flac -i cover.png -map 0 -map 1 -c:v copy a.mp3");
+    for (from, to) in [
+        ("wav", "flac"),
+        ("flac", "wav"),
+        ("flac", "flac"),
+        ("m4a", "wav"),
+        ("ogg", "mp3"),
+        ("flac", "opus"),
+        ("mp3", "flac"),
+        ("mp3", "mp3"),
+    ] {
+        scratch
+            .declack(&format!("clean a.{from} -fo out.{to} --method omlsa"))
+            .ok();
+        let found = scratch
+            .ffprobe(&format!(
+                "-show_entries format_tags:stream_tags:stream=codec_name out.{to}"
+            ))
+            .to_string();
+        assert!(
+            found.contains("Folge-Ü") && found.contains("Radio"),
+            "{from} to {to}: {found}"
+        );
+        assert_eq!(
+            found.contains("png"),
+            from == "mp3",
+            "{from} to {to}: {found}"
+        );
+    }
+}
+
+#[test]
+fn other_formats_go_through_ffmpeg_in_time() {
+    let scratch = Scratch::with_samples();
+    scratch.ffmpeg("-t 2.3217 -i talk.flac -ar 48000 a.au");
+    let original = scratch.decoded("a.au");
+    for name in ["out.mp3", "out.ogg", "out.opus", "out.m4a", "out.aiff"] {
+        scratch
+            .declack(&format!("clean a.au -o {name} {UNCHANGED}"))
+            .ok();
+        let samples = scratch.samples(name);
+        assert_eq!(samples.len(), original.len(), "{name}");
+        assert!(
+            snr_db(&original, &samples) > 12.0,
+            "{name}: {}",
+            snr_db(&original, &samples)
+        );
+    }
+}
+
+#[test]
+fn a_missing_ffmpeg_is_reported_before_any_work() {
+    let scratch = Scratch::with_samples();
+    encode(&scratch, &[("a.mp3", ""), ("a.au", "")]);
+    let before = scratch.files("");
+    scratch
+        .without_ffmpeg("clean talk.flac -o out.mp3")
+        .fails(5, &["out.mp3", "install ffmpeg"]);
+    scratch
+        .without_ffmpeg("clean talk.flac a.mp3 -o out")
+        .fails(5, &["--format flac"]);
+    scratch
+        .without_ffmpeg("clean a.au -o out.wav")
+        .fails(5, &["a.au", "install ffmpeg"]);
+    assert_eq!(scratch.files(""), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_name_is_never_an_option_a_protocol_or_a_command() {
+    let scratch = Scratch::with_samples();
+    encode(&scratch, &[("a.au", "")]);
+    for name in ["-i", "pipe:0", "$(touch x); 'a' \"b\" %d"] {
+        scratch.write(name, scratch.read("a.au"));
+        let output = format!("--output={name}.mp3");
+        Run::from(
+            scratch
+                .command(DECLACK, "clean --method omlsa")
+                .args([&output, "--", name])
+                .output()
+                .unwrap(),
+        )
+        .ok();
+        assert!(scratch.read(&format!("{name}.mp3")).len() > 10_000);
+    }
+    assert!(!scratch.path("x").exists());
+}

@@ -1,0 +1,105 @@
+use crate::support::*;
+
+#[test]
+fn output_and_removed_add_up_to_the_input() {
+    let scratch = Scratch::with_samples();
+    let files = [
+        ("8.wav", "-c:a pcm_u8"),
+        ("mu.wav", "-c:a pcm_mulaw"),
+        ("24.flac", "-ac 2 -sample_fmt s32"),
+        ("f.wav", "-c:a pcm_f32le"),
+    ];
+    crate::formats::encode(&scratch, &files);
+    for name in files.map(|(name, _)| name).into_iter().chain(["talk.flac"]) {
+        scratch
+            .declack(&format!("clean {name} -o out-{name} --removed cut-{name}"))
+            .ok();
+        let [input, output, removed] =
+            ["", "out-", "cut-"].map(|start| scratch.samples(&format!("{start}{name}")));
+        assert!(
+            output != input && output.len() == input.len() && removed.len() == input.len(),
+            "{name}"
+        );
+        let worst = (0..input.len())
+            .map(|at| (output[at] + removed[at] - input[at]).abs())
+            .fold(0.0, f32::max);
+        assert!(
+            worst <= if name == "f.wav" { f32::EPSILON } else { 0.0 },
+            "{name}: {worst}"
+        );
+    }
+}
+
+#[test]
+fn the_command_gives_the_librarys_samples() {
+    let scratch = Scratch::with_samples();
+    scratch
+        .declack("clean talk.flac -o out.wav --sample-format f32 --limit 12dB")
+        .ok();
+    let controls = declack::Controls {
+        limit_db: 12.0,
+        ..Default::default()
+    };
+    let config = declack::Config {
+        controls,
+        ..Default::default()
+    };
+    let wanted = declack::clean(&scratch.samples("talk.flac"), 22_050, 1, &config).unwrap();
+    assert!(floats(find_chunk(&scratch.read("out.wav"), "data")) == wanted);
+}
+
+#[test]
+fn the_summary_is_one_line_with_no_progress_bar_off_a_terminal() {
+    let scratch = Scratch::with_samples();
+    let run = scratch
+        .declack("clean talk.flac -o out.wav")
+        .ok()
+        .says(&["talk.flac -> out.wav: 8.2 s", "removed"]);
+    assert!(
+        run.stdout.is_empty()
+            && run
+                .stderr
+                .trim_end()
+                .chars()
+                .all(|letter| !letter.is_control())
+    );
+    assert_eq!(
+        scratch
+            .declack("clean talk.flac -fo out.wav --quiet")
+            .ok()
+            .stderr,
+        ""
+    );
+    let failure = scratch
+        .declack("clean nothing.wav -fo out.wav --json")
+        .fails(3, &[])
+        .json();
+    assert_eq!(failure["files"][0]["status"], "failed");
+}
+
+#[test]
+fn the_plot_shows_each_signal_at_its_time() {
+    let scratch = Scratch::new();
+    // Long enough that the plot's columns are merged: silence, then noise for the last quarter.
+    let audio = [vec![0; 1_440_000], noise(480_000)].concat();
+    scratch.write("in.wav", plain_wav(&audio));
+    scratch
+        .declack(&format!(
+            "clean in.wav -o out.wav --plot plot.png {UNCHANGED}"
+        ))
+        .ok();
+    let mut reader = png::Decoder::new(std::io::Cursor::new(scratch.read("plot.png")))
+        .read_info()
+        .unwrap();
+    let mut shades = vec![0; reader.output_buffer_size().unwrap()];
+    let width = reader.next_frame(&mut shades).unwrap().width as usize;
+    let lit = |y: usize| [900, 970, 982, 1_270].map(|x| shades[y * width + x] > 150);
+    assert_eq!([lit(200), lit(480)], [[false, false, true, true]; 2]);
+    assert_eq!(lit(760), [false; 4]);
+
+    scratch.write("empty.wav", plain_wav(&[]));
+    scratch
+        .declack("clean empty.wav -fo out.wav --plot plot.png --labels hits.txt")
+        .ok();
+    assert_eq!(scratch.read("hits.txt"), b"");
+}

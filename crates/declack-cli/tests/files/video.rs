@@ -1,0 +1,115 @@
+use crate::support::*;
+
+const PICTURE: &str = "-f lavfi -i testsrc=s=32x32:r=10:d=3";
+
+fn click_track(scratch: &Scratch) {
+    let mut audio = vec![0; 2 * 32_000];
+    audio[2 * 16_000 + 1] = 0x70;
+    scratch.write("click.wav", plain_wav(&audio));
+}
+
+/// Seconds from the first picture to the loudest sample.
+fn click_time(scratch: &Scratch, name: &str) -> f64 {
+    let frames = scratch.ffprobe(&format!(
+        "-show_entries frame=media_type,best_effort_timestamp_time,nb_samples {name}"
+    ));
+    let of = |kind: &'static str| {
+        frames["frames"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(move |frame| frame["media_type"] == kind)
+    };
+    let time = |frame: &serde_json::Value| {
+        frame["best_effort_timestamp_time"]
+            .as_str()
+            .unwrap()
+            .parse::<f64>()
+            .unwrap()
+    };
+    let samples = scratch.decoded(name);
+    let mut peak = (0..samples.len())
+        .max_by(|&a, &b| samples[a].total_cmp(&samples[b]))
+        .unwrap() as u64;
+    let frame = of("audio").find(|frame| {
+        peak.checked_sub(frame["nb_samples"].as_u64().unwrap())
+            .map(|rest| peak = rest)
+            .is_none()
+    });
+    time(frame.unwrap()) + peak as f64 / 48_000.0 - time(of("video").next().unwrap())
+}
+
+#[test]
+fn sound_stays_in_sync_with_the_picture() {
+    let scratch = Scratch::new();
+    click_track(&scratch);
+    let late_sound = format!("{PICTURE} -itsoffset 0.4 -i click.wav");
+    for (name, inputs, options) in [
+        ("a.mp4", format!("{PICTURE} -i click.wav"), ""),
+        ("late.mp4", late_sound.clone(), ""),
+        (
+            "early.mkv",
+            format!("-itsoffset 0.4 {PICTURE} -i click.wav"),
+            "-c:a aac",
+        ),
+        ("late.webm", late_sound.clone(), "-c:v libvpx"),
+        ("late.ts", late_sound, ""),
+        (
+            "gap.mkv",
+            format!("{PICTURE} -i click.wav"),
+            "-af asetpts=PTS+gte(T\\,0.5)*0.3/TB -c:a flac",
+        ),
+    ] {
+        scratch.ffmpeg(&format!("{inputs} -ar 48000 {options} {name}"));
+        scratch
+            .declack(&format!("clean {name} -o out-{name} {UNCHANGED}"))
+            .ok();
+        let (before, after) = (
+            click_time(&scratch, name),
+            click_time(&scratch, &format!("out-{name}")),
+        );
+        assert!(
+            (before - after).abs() < 0.003,
+            "{name}: {before} s, then {after} s"
+        );
+    }
+}
+
+#[test]
+fn every_other_stream_is_copied_untouched() {
+    let scratch = Scratch::with_samples();
+    scratch.write("words.srt", "1\n00:00:00,500 --> 00:00:01,500\nHello\n");
+    scratch.write("chapters.txt", ";FFMETADATA1\ntitle=Lecture\n[CHAPTER]\nTIMEBASE=1/1000\nSTART=0\nEND=2000\ntitle=Opening\n");
+    scratch.ffmpeg(&format!(
+        "{PICTURE} -i speech.flac -i talk.flac -i words.srt -i chapters.txt -map 0 -map 1 -map 2 -map 3 -map_metadata 4 \
+         -t 3 -c:s mov_text -timecode 01:00:00:00 -metadata:s:a:1 language=deu in.mp4"
+    ));
+    let run = scratch
+        .declack("clean in.mp4 -o out.mp4 --track 2 --method omlsa --quiet")
+        .ok();
+    assert_eq!(run.stderr, "");
+    let hashes = |name| {
+        String::from_utf8(scratch.ffmpeg(&format!(
+            "-i {name} -map 0:v -map 0:a -map 0:s -c copy -f streamhash -"
+        )))
+        .unwrap()
+    };
+    let same: Vec<_> = hashes("in.mp4")
+        .lines()
+        .zip(hashes("out.mp4").lines())
+        .map(|(before, after)| before == after)
+        .collect();
+    assert_eq!(same, [true, true, false, true]);
+    let layout = |name| {
+        scratch.ffprobe(&format!("-show_chapters -show_entries stream=codec_name:stream_tags=language,timecode:format_tags=title {name}"))
+    };
+    assert_eq!(layout("out.mp4"), layout("in.mp4"));
+
+    scratch
+        .without_ffmpeg("clean in.mp4 -o sound.wav --track 2 --method omlsa")
+        .ok();
+    assert_eq!(scratch.samples("sound.wav").len(), 3 * 22_050);
+    scratch
+        .declack("clean in.mp4 -o none.wav --track 3")
+        .fails(3, &["no audio track 3"]);
+}
