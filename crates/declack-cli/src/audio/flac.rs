@@ -1,13 +1,15 @@
-//! Writes FLAC.
+//! Writes FLAC, and opens the empty FLAC files that Symphonia cannot.
 
-use std::io::{Seek, Write};
+use std::fs::File;
+use std::io::{self, BufReader, Seek, Write};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use flac_codec::encode::{FlacSampleWriter, Options};
-use flac_codec::metadata::{Picture, PictureType};
+use flac_codec::metadata::{BlockList, Picture, PictureType};
 
-use super::pcm::quantise;
-use super::{Encoder, Encoding, Spec, Tags};
+use super::pcm::{PcmReader, quantise};
+use super::{Encoder, Encoding, Length, Opened, Spec, Tags};
 
 const MAX_CHANNELS: usize = 8;
 
@@ -15,6 +17,24 @@ pub struct FlacWriter<W: Write + Seek> {
     writer: FlacSampleWriter<W>,
     bits: u32,
     integers: Vec<i32>,
+}
+
+/// `None` unless the file is a whole header that promises no audio, with nothing after it.
+pub fn open_empty(path: &Path) -> Option<Opened> {
+    let mut file = BufReader::new(File::open(path).ok()?);
+    let blocks = BlockList::read(&mut file).ok()?;
+    let info = blocks.streaminfo();
+    let spec = Spec::new(info.sample_rate, info.channels.get().into(), 0).ok()?;
+    let encoding = Encoding::for_bits(info.bits_per_sample.into());
+    let empty =
+        info.total_samples.is_none() && file.stream_position().ok()? == path.metadata().ok()?.len();
+    empty.then(|| Opened {
+        spec,
+        encoding: Some(encoding),
+        length: Length::Exactly(0),
+        tags: Tags::default(),
+        decoder: Box::new(PcmReader::new(io::empty(), spec, encoding)),
+    })
 }
 
 /// The nearest thing to `encoding` that every FLAC player takes.

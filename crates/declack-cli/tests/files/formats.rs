@@ -110,7 +110,7 @@ fn flac_output_is_exact() {
         );
     }
     scratch.declack("clean 0.wav -o empty.flac").ok();
-    assert_eq!(scratch.samples("empty.flac"), []);
+    assert!(scratch.samples("empty.flac").is_empty());
     scratch.write(
         "nine.wav",
         riff(&[&format_chunk(1, 9, 16_000, 16), &chunk("data", &noise(180))]),

@@ -114,3 +114,16 @@ fn a_wrong_profile_is_refused_by_name() {
         .declack("clean talk.flac -fo keys.declack --format wav -p keys.declack")
         .fails(4, &["never replaced"]);
 }
+
+#[test]
+fn speech_is_no_lesson_unless_the_hits_are_found_in_its_pauses() {
+    let scratch = Scratch::with_samples();
+    scratch
+        .declack("learn speech.flac -o keys.declack")
+        .fails(6, &["mostly speech", "--find"]);
+    let found = scratch
+        .declack("learn talk.flac --find -o keys.declack --json")
+        .ok()
+        .json();
+    assert!(found["hits"].as_u64().unwrap() >= 3, "{found}");
+}

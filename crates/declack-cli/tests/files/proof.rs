@@ -103,3 +103,73 @@ fn the_plot_shows_each_signal_at_its_time() {
         .ok();
     assert_eq!(scratch.read("hits.txt"), b"");
 }
+
+fn labels(scratch: &Scratch, name: &str) -> Vec<[f64; 2]> {
+    let text = String::from_utf8(scratch.read(name)).unwrap();
+    let times = |line: &str| {
+        let fields: Vec<_> = line.split('\t').collect();
+        assert_eq!(fields.len(), 3, "{line}");
+        [fields[0], fields[1]].map(|time| time.parse().unwrap())
+    };
+    text.lines().map(times).collect()
+}
+
+#[test]
+fn labels_and_json_say_when_the_keys_were_struck() {
+    let scratch = Scratch::with_samples();
+    scratch.declack("learn keyboard.flac -o keys.declack").ok();
+    let report = scratch
+        .declack("clean talk.flac -o out.wav -p keys.declack --labels hits.txt --json")
+        .ok()
+        .json();
+    let hits = labels(&scratch, "hits.txt");
+    assert_eq!(report["files"][0]["hit_times"], serde_json::json!(hits));
+    assert!(
+        hits.len() >= 15 && hits.as_flattened().is_sorted(),
+        "{hits:?}"
+    );
+    // The sample's first stroke is at 0.25 s, before the speech starts.
+    assert!((0.2..0.28).contains(&hits[0][0]), "{hits:?}");
+
+    let [speech, before, after] =
+        ["speech.flac", "talk.flac", "out.wav"].map(|name| scratch.samples(name));
+    let gain = snr_db(&speech, &after) - snr_db(&speech, &before);
+    assert!(gain > 3.0, "{gain} dB");
+}
+
+#[test]
+fn with_the_background_kept_only_the_hits_change() {
+    let scratch = Scratch::with_samples();
+    scratch.declack("learn keyboard.flac -o keys.declack").ok();
+    let stereo = "-ac 2 -af pan=stereo|c0=c0|c1=0.7*c0";
+    for codec in ["pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_s32le", "pcm_f32le"] {
+        scratch.ffmpeg(&format!("-i talk.flac {stereo} -c:a {codec} in.wav"));
+        scratch
+            .declack("clean in.wav -fo out.wav -p keys.declack --keep-background --labels hits.txt")
+            .ok();
+        let (hits, input, output) = (
+            labels(&scratch, "hits.txt"),
+            scratch.read("in.wav"),
+            scratch.read("out.wav"),
+        );
+        let frame_bytes = find_chunk(&input, "fmt ")[12].into();
+        let frames = find_chunk(&input, "data")
+            .chunks(frame_bytes)
+            .zip(find_chunk(&output, "data").chunks(frame_bytes));
+        let (mut changed, mut away) = (0, 0);
+        for (index, (before, after)) in frames.enumerate() {
+            let time = index as f64 / 22_050.0;
+            // A frame's window reaches this far from its centre.
+            let near = hits
+                .iter()
+                .any(|[start, end]| (start - 0.03..end + 0.03).contains(&time));
+            assert!(near || before == after, "{codec} changed at {time} s");
+            changed += usize::from(before != after);
+            away += usize::from(!near);
+        }
+        assert!(
+            changed > 5_000 && away > 20_000,
+            "{codec}: {changed} changed, {away} away from hits"
+        );
+    }
+}

@@ -68,8 +68,10 @@ fn sound_stays_in_sync_with_the_picture() {
             click_time(&scratch, name),
             click_time(&scratch, &format!("out-{name}")),
         );
+        // ffmpeg 5 writes Opus in WebM early by the codec's 6.5 ms of delay, whoever runs it.
+        let allowed = if name.ends_with("webm") { 0.008 } else { 0.002 };
         assert!(
-            (before - after).abs() < 0.003,
+            (before - after).abs() < allowed,
             "{name}: {before} s, then {after} s"
         );
     }

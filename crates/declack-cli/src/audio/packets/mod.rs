@@ -15,7 +15,7 @@ use std::fs::File;
 use std::io::{self, Seek};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use symphonia::core::errors::Error;
 use symphonia::core::formats::{FormatReader, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream, ReadOnlySource};
@@ -23,7 +23,7 @@ use symphonia::core::units::TimeBase;
 
 use super::input::{Foreign, Source, no_such_track};
 use super::sniff::Kind;
-use super::{Length, Opened, Spec, Tags};
+use super::{Length, Opened, Spec, Tags, flac};
 use codec::Codec;
 pub use guard::guarded;
 use reader::PacketReader;
@@ -57,9 +57,9 @@ pub fn open(
     };
     let opened = match probed {
         Ok(demuxer) => open_track(demuxer, path, track)?,
-        Err(error) if ends_early(&error) => {
-            bail!("truncated: the file ends before its header or index does")
-        }
+        Err(error) if ends_early(&error) => Ok(path
+            .and_then(flac::open_empty)
+            .context("truncated: the file ends before its header or index does")?),
         Err(error) => Err(Foreign(format!(
             "is damaged or of an unusual kind ({error})"
         ))),
