@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use declack::{Lesson, Summary};
+use declack::{LearnError, Lesson, Summary};
 
 use crate::args::ReadArgs;
 use crate::audio::Input;
@@ -76,7 +76,11 @@ pub fn run(args: &LearnArgs) -> Result<()> {
             .map(|path| stdio::input_name(path))
             .chain(microphone)
             .collect();
-        Status::Lesson.because(format_args!("{}: {error}", names.join(", ")))
+        let advice = match error {
+            LearnError::MostlySpeech => ", or add --find to learn from the hits in its pauses",
+            _ => "",
+        };
+        Status::Lesson.because(format_args!("{}: {error}{advice}", names.join(", ")))
     })?;
     file.write_all(&profile.to_bytes())?;
     file.commit()?;

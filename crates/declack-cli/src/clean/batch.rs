@@ -2,19 +2,20 @@
 
 use std::cmp::Reverse;
 use std::num::NonZero;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 use std::{fs, thread};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::CleanArgs;
 use super::job::{Cleaner, Settings};
 use super::plan::{Job, Plan};
 use super::report::{self, Outcome, Totals, counted};
-use crate::failure::{Status, in_output, say};
+use crate::failure::{Status, in_input, in_output, say};
 use crate::progress::Progress;
 
 pub fn run(plan: &Plan, settings: &Settings, args: &CleanArgs) -> Result<()> {
@@ -43,7 +44,14 @@ pub fn run(plan: &Plan, settings: &Settings, args: &CleanArgs) -> Result<()> {
     let work = || {
         let mut cleaner = Cleaner::new(settings);
         while let Some(&(job, outcome, bytes)) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let result = make_folders(job).and_then(|()| cleaner.clean(job, progress.share(bytes)));
+            let clean =
+                || make_folders(job).and_then(|()| cleaner.clean(job, progress.share(bytes)));
+            let result = panic::catch_unwind(AssertUnwindSafe(clean)).unwrap_or_else(|_| {
+                Err(in_input(
+                    &job.input,
+                    anyhow!("declack has a bug that this file brings out"),
+                ))
+            });
             let outcome =
                 outcome.get_or_init(|| result.map_or_else(Outcome::Failed, Outcome::Cleaned));
             report::warnings(job, outcome).for_each(|warning| progress.say(warning));
