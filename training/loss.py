@@ -11,13 +11,23 @@ from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 SIZE, HOP, LOW_BANDS = 512, 160, 112
 COMPRESSION = 0.3
-WEIGHTS = {"spectrum": 110.0, "snr": 0.08, "loudness": 0.55, "top": 120.0, "background": 50.0, "hit": 0.15}
+WEIGHTS = {
+    "spectrum": 110.0,
+    "snr": 0.08,
+    "likeness": 0.7,
+    "envelope": 0.7,
+    "loudness": 0.55,
+    "top": 120.0,
+    "background": 50.0,
+    "hit": 0.15,
+}
 
 # The engine's synthesis window at 16 kHz, undoing its analysis window and scaling.
 _n = torch.arange(2 * HOP) + 0.5
 _rise = torch.sin(math.pi / 2 * (_n[:HOP] + SIZE - 2 * HOP) / (SIZE - HOP))
 _analysis = torch.cat([_rise, torch.cos(math.pi / 2 * _n[:HOP] / HOP)])
 SYNTHESIS = SIZE * torch.sin(math.pi / 2 * _n / HOP) ** 2 / _analysis
+BAND_BINS = torch.tensor([1.0] * 64 + [2.0] * 32 + [8.0] * 16)
 HANN = torch.hann_window(SIZE) / SIZE
 
 
@@ -33,6 +43,7 @@ def _bark_bands() -> tuple[Tensor, Tensor]:
 
 
 BARK, THRESHOLD = _bark_bands()
+CRITICAL = BARK[:, 2:38].unflatten(1, (-1, 2)).sum(-1)  # From 150 Hz to 4.5 kHz.
 LISTENING_POWER = 7e9  # Puts speech of unit power at about 90 dB over the threshold of hearing.
 
 
@@ -81,6 +92,24 @@ def loudness_error(power: Tensor, wanted: Tensor) -> Tensor:
     return (0.1 * changed + 0.031 * added).mean()
 
 
+def unlikeness(first: Tensor, second: Tensor, least: float) -> Tensor:
+    """One less the cosine along the last dimension, counted only where `second` exceeds `least`.
+
+    It ignores level, so it still asks for the speech's shape where muting would be the safest bet.
+    """
+    power, wanted = first.square().mean(-1), second.square().mean(-1)
+    cosine = (first * second).mean(-1) * ((power + least / 100) * (wanted + least / 100)).rsqrt()
+    return ((1 - cosine) * wanted / (wanted + least)).mean()
+
+
+def envelope_error(power: Tensor, wanted: Tensor) -> Tensor:
+    """How unlike the bands' envelopes are over a third of a second, which bears on intelligibility."""
+    frames = power.shape[1] // 20 * 20
+    envelopes = ((part[:, :frames] @ CRITICAL).sqrt().unflatten(1, (-1, 20)).mT for part in (power, wanted))
+    heard, meant = (envelope - envelope.mean(-1, keepdim=True) for envelope in envelopes)
+    return unlikeness(heard, meant, 2e-6)
+
+
 def band_error(logits: Tensor, noisy: Tensor, wanted: Tensor) -> Tensor:
     """The error of compressed magnitudes, given those of the input and the target."""
     return ((logsigmoid(logits) * COMPRESSION).exp() * noisy - torch.minimum(wanted, noisy)).square().mean()
@@ -96,11 +125,17 @@ def compare(
     cosine = (spectra[0] * spectra[1]).sum(0) * (power * wanted_power).rsqrt()
     spectrum_error = (size - wanted_size).square() + 0.6 * size * wanted_size * (1 - cosine)
 
+    spectrum_error = spectrum_error + 0.4 * (wanted_size - size).relu().square()  # Lost speech counts more.
+    # Taking the noise down by more than about 25 dB earns little, or muting would pay in every pause.
+    noise = 4 * ((powers[:, :, 2, :LOW_BANDS] - powers[:, :, 0, :LOW_BANDS]).mean(0) @ BAND_BINS).relu()
+
     alone, kept, noisy = powered(powers + 1e-10, COMPRESSION / 2).unbind(2)
     transient_share = (1 - kept / noisy).relu().mean(-1)
     values = {
         "spectrum": spectrum_error.mean(),
-        "snr": 10 * ((audio[0] - audio[1]).square().mean(-1) + 3e-4).log10().mean(),
+        "snr": 10 * ((audio[0] - audio[1]).square().mean(-1) + 2e-4 + 3e-3 * noise).log10().mean(),
+        "likeness": unlikeness(*audio, 0.05),
+        "envelope": envelope_error(power, wanted_power),
         "loudness": loudness_error(power, wanted_power),
         "top": band_error(*(part[..., LOW_BANDS:] for part in (logits.speech, noisy, alone))),
         "background": band_error(logits.background, noisy, kept),

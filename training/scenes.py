@@ -61,8 +61,8 @@ def microphone(rate: int, rng: Generator) -> Audio:
     kind = rng.random()
     if rate == FULL_RATE:
         return gains * low_pass(rng.uniform(9000, 22_000), 40) if kind < 0.35 else gains
-    if kind < 0.2:
-        if kind < 0.14:
+    if kind < 0.22:
+        if kind < 0.17:
             gains *= high_pass(rng.uniform(150, 400), rng.uniform(2, 6)) * equaliser(
                 0, rng, rng.uniform(0, 4)
             )
@@ -125,13 +125,13 @@ class Studio:
         rng = self.rng
         rate = pick([SPEECH_RATE, FULL_RATE], rng, [72, 28])
         gains = microphone(rate, rng)
-        kind = pick(["transients", "both", "background", "clean"], rng, [38, 13, 41, 8])
+        kind = pick(["transients", "both", "background", "clean"], rng, [35, 11, 44, 10])
         talk = self.talk(rate, gains) if kind == "clean" or rng.random() < 0.98 else []
         noise = []
         if kind == "transients" and rng.random() < 0.92:
-            noise = self.noise(rate, gains, rng.uniform(15, 42))
+            noise = self.noise(rate, gains, rng.uniform(15, 38))
         elif kind in ("both", "background"):
-            snr = pick([rng.uniform(-12, 0), rng.uniform(-2, 18), rng.uniform(15, 35)], rng, [14, 72, 14])
+            snr = pick([rng.uniform(-12, 0), rng.uniform(-2, 18), rng.uniform(15, 30)], rng, [20, 70, 10])
             noise = self.noise(rate, gains, snr + 4 * (kind == "both"))
         heard = []
         if kind in ("transients", "both"):

@@ -149,7 +149,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the corpus's train folder")
     parser.add_argument("work", type=Path, help="a folder for decoded audio and checkpoints")
-    parser.add_argument("--steps", type=int, default=64_000)
+    parser.add_argument("--steps", type=int, default=58_000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     export(train(options.corpus, options.work, options.steps, options.seed))

@@ -3,7 +3,9 @@
 mod scene;
 
 use declack::Profile;
-use declack::internals::{each_spectrum, fit_built_in, measure_speech, observe, taught_nodes};
+use declack::internals::{
+    Stock, band_statistics, each_spectrum, fit_built_in, observe, taught_nodes,
+};
 use declack::stage::Framing;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
@@ -53,27 +55,31 @@ fn lesson_profile(samples: PyReadonlyArray1<f32>, rate: u32) -> PyResult<Option<
         .map(|profile| profile.to_bytes()))
 }
 
-/// A talker's band powers, 32 bytes to a frame.
+/// A recording's band powers, 32 bytes to a frame.
 #[pyfunction]
-fn speech_bands(samples: PyReadonlyArray1<f32>, rate: u32) -> PyResult<Vec<u8>> {
-    Ok(measure_speech(samples.as_slice()?, rate).into_flattened())
+fn recording_bands(samples: PyReadonlyArray1<f32>, rate: u32) -> PyResult<Vec<u8>> {
+    Ok(band_statistics(samples.as_slice()?, rate).into_flattened())
 }
 
 /// The hits of the first profile, with a graph fitted to all the others.
 #[pyfunction]
-fn built_in_profile(speech: &[u8], profiles: Vec<Vec<u8>>) -> PyResult<Vec<u8>> {
+fn built_in_profile(speech: &[u8], noise: &[u8], profiles: Vec<Vec<u8>>) -> PyResult<Vec<u8>> {
     let profiles: Result<Vec<_>, _> = profiles
         .iter()
         .map(|bytes| Profile::from_bytes(bytes))
         .collect();
     let profiles = profiles.map_err(|error| PyValueError::new_err(error.to_string()))?;
-    Ok(fit_built_in(speech.as_chunks().0, &profiles[1..], &profiles[0]).to_bytes())
+    let stock = Stock {
+        speech: speech.as_chunks().0,
+        noise: noise.as_chunks().0,
+    };
+    Ok(fit_built_in(stock, &profiles[1..], &profiles[0]).to_bytes())
 }
 
 #[pymodule]
 mod declack_training {
     #[pymodule_export]
     use super::{
-        built_in_profile, lesson_nodes, lesson_profile, scene::mix, speech_bands, total_power,
+        built_in_profile, lesson_nodes, lesson_profile, recording_bands, scene::mix, total_power,
     };
 }

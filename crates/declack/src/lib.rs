@@ -36,17 +36,15 @@ pub const MAX_CHANNELS: usize = 256;
 pub mod internals {
     pub use crate::bands::{BANDS, Bands, pool, spread};
     pub use crate::graph::TransientEstimator;
-    pub use crate::graph::built_in::{fit_built_in, measure_speech};
+    pub use crate::graph::built_in::{band_statistics, fit_built_in};
+    pub use crate::graph::synthesis::Stock;
     pub use crate::lesson::observe;
     pub use crate::lowrank::proximal;
     pub use crate::neural::features::{FEATURES, Features};
-    pub use crate::neural::nodes::{NODE_FRAMES, NODES, taught_nodes};
+    pub use crate::neural::network::Network;
+    pub use crate::neural::nodes::{Graph, NODE_FRAMES, NODES, taught_nodes};
     pub use crate::simd::Buffer;
     pub use crate::steady::lsa::Lsa;
-    pub use crate::steady::{Imcra, OmLsa, Tuning};
+    pub use crate::steady::{Evidence, Imcra, OmLsa};
     pub use crate::stft::{Analyser, Synthesiser, each_spectrum, sanitise};
-}
-
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }

@@ -1,28 +1,31 @@
-//! The embedded speech statistics and profile, and how `training/fit_graph.py` makes them.
+//! The embedded statistics and profile, and how `training/fit_graph.py` makes them.
 
 use std::sync::LazyLock;
 
 use super::coarse::{self, COARSE, Coarse};
 use super::filter::Filter;
 use super::fit::Effort;
-use super::synthesis::{MEAN_STEP, Object, Speech};
+use super::synthesis::{MEAN_STEP, Object, Stock};
 use crate::Profile;
 use crate::bands::{self, BANDS};
 use crate::stft::{Framing, each_spectrum};
 
 /// A lesson moves the built-in graph, which takes far less than fitting one from nothing.
 const LESSON: Effort = Effort {
-    rounds: 40,
-    peak_rate: 0.02,
+    rounds: 60,
+    peak_rate: 0.002,
 };
 const FROM_NOTHING: Effort = Effort {
-    rounds: 4000,
-    peak_rate: 0.02,
+    rounds: 8000,
+    peak_rate: 0.003,
 };
 
-/// Band powers of many talkers.
-pub fn speech() -> &'static Speech {
-    include_bytes!("../../data/speech-bands.bin").as_chunks().0
+/// Band powers of many talkers and noises.
+pub fn stock() -> Stock<'static> {
+    Stock {
+        speech: include_bytes!("../../data/speech-bands.bin").as_chunks().0,
+        noise: include_bytes!("../../data/noise-bands.bin").as_chunks().0,
+    }
 }
 
 /// Hits of many objects, with a graph fitted to many more. It stands in when nothing is taught.
@@ -44,15 +47,11 @@ pub fn fit_to(taught: &Profile) -> Filter {
         .stored_graph()
         .expect("the embedded graph is current")
         .clone();
-    let effort = Effort {
-        rounds: crate::tune("ROUNDS", LESSON.rounds as f32) as usize,
-        peak_rate: crate::tune("RATE", LESSON.peak_rate),
-    };
-    start.fitted(speech(), &objects, &effort)
+    start.fitted(stock(), &objects, &LESSON)
 }
 
-/// A talker's statistics, in the form that [`speech`] has.
-pub fn measure_speech(samples: &[f32], rate: u32) -> Vec<[u8; COARSE]> {
+/// A recording's statistics, in the form that a [`Stock`] has.
+pub fn band_statistics(samples: &[f32], rate: u32) -> Vec<[u8; COARSE]> {
     let mut frames: Vec<Coarse> = Vec::new();
     each_spectrum(samples, &Framing::low_delay(rate), |spectrum| {
         let mut fine = [0.0; BANDS];
@@ -69,15 +68,11 @@ pub fn measure_speech(samples: &[f32], rate: u32) -> Vec<[u8; COARSE]> {
 }
 
 /// The hits of `sampler`, with a graph fitted from nothing to all of `objects`.
-pub fn fit_built_in(speech: &Speech, objects: &[Profile], sampler: &Profile) -> Profile {
+pub fn fit_built_in(stock: Stock, objects: &[Profile], sampler: &Profile) -> Profile {
     let objects: Vec<Object> = objects.iter().map(Object::new).collect();
-    let effort = Effort {
-        rounds: crate::tune("BROUNDS", FROM_NOTHING.rounds as f32) as usize,
-        ..FROM_NOTHING
-    };
     sampler.with_graph(Filter::random().fitted(
-        speech,
+        stock,
         &objects.iter().collect::<Vec<_>>(),
-        &effort,
+        &FROM_NOTHING,
     ))
 }

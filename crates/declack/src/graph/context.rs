@@ -10,8 +10,11 @@ pub const LOOKAHEAD: usize = 3;
 /// The neighbours' ages in frames: 30 ms ahead to 80 ms back, enough to see an attack and a decay.
 const NEIGHBOURS: [usize; 7] = [0, 1, 2, 4, 5, 7, 11];
 const HISTORY: usize = 16;
-/// For each band: its level, its height over the steady noise, and a difference for each neighbour.
-pub const FEATURES: usize = (2 + NEIGHBOURS.len()) * COARSE;
+/// For each band: its level, its heights over the steady noise and against the recent peak and
+/// trough, and a difference for each neighbour.
+pub const FEATURES: usize = (4 + NEIGHBOURS.len()) * COARSE;
+/// Nepers a frame (26 dB a second) by which the recent peak and trough are forgotten.
+const FORGETTING: f32 = 0.06;
 
 /// Nothing more than 50 dB below the running level is seen, so clean, band-limited and digitally
 /// silent audio stay within the range that was fitted.
@@ -20,6 +23,12 @@ const DEPTH: f32 = 1e-5;
 const PER_NEPER: f32 = 0.3;
 const LARGEST: f32 = 3.0;
 
+/// Each band's share of steady noise, read back from a frame's features.
+#[inline(always)]
+pub fn steady_share<S: Simd>(simd: S, features: &[f32], at: usize) -> Vector<S> {
+    exp(load(simd, features, COARSE + at) * (-1.0 / PER_NEPER))
+}
+
 #[derive(Clone)]
 pub struct Context {
     imcra: Imcra,
@@ -27,6 +36,8 @@ pub struct Context {
     /// A ring of log powers.
     history: Buffer,
     newest: usize,
+    peaks: Coarse,
+    troughs: Coarse,
 }
 
 impl Context {
@@ -37,12 +48,15 @@ impl Context {
             level: Level::default(),
             history,
             newest: 0,
+            peaks: [f32::MIN; COARSE],
+            troughs: [f32::MAX; COARSE],
         }
     }
 
     pub fn reset(&mut self) {
         self.imcra.reset();
         self.level = Level::default();
+        (self.peaks, self.troughs) = ([f32::MIN; COARSE], [f32::MAX; COARSE]);
         self.history.fill(POWER_FLOOR.ln());
     }
 
@@ -78,8 +92,14 @@ impl Context {
             // The past may lie below today's noise: digital silence does.
             let here = load(simd, &self.history, row(LOOKAHEAD) + at).max(ln_noise);
             let mut differences = [here - (self.level.ln() - 2.0); FEATURES / COARSE];
-            differences[1] = here - ln_noise;
-            for (difference, age) in differences[2..].iter_mut().zip(NEIGHBOURS) {
+            let peak = (load(simd, &self.peaks, at) - FORGETTING).max(here);
+            let trough = (load(simd, &self.troughs, at) + 2.0 * FORGETTING)
+                .min(here)
+                .max(ln_noise);
+            store(peak, &mut self.peaks, at);
+            store(trough, &mut self.troughs, at);
+            differences[1..4].copy_from_slice(&[here - ln_noise, peak - here, here - trough]);
+            for (difference, age) in differences[4..].iter_mut().zip(NEIGHBOURS) {
                 *difference = load(simd, &self.history, row(age) + at).max(ln_noise) - here;
             }
             for (index, difference) in differences.into_iter().enumerate() {

@@ -1,12 +1,33 @@
 use super::built_in;
-use super::coarse::{self, COARSE, LOW};
-use super::context::{Context, LOOKAHEAD};
+use super::coarse::{self, COARSE, Coarse, LOW};
+use super::context::{Context, LOOKAHEAD, steady_share};
 use super::filter::Pass;
 use crate::Profile;
 use crate::bands::{self, BANDS};
 use crate::gate::Gate;
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
+
+/// Shares below this are the graph's uncertainty about speech, not a transient.
+const LEAST_SHARE: f32 = 0.12;
+
+/// How much evidence a hit needs.
+#[derive(Clone, Copy)]
+struct Caution {
+    gate: Gate,
+    /// This many times the steady noise is never put down to a transient.
+    steady_margin: f32,
+}
+
+const TAUGHT: Caution = Caution {
+    gate: Gate::new(0.35, 0.06),
+    steady_margin: 0.2,
+};
+/// The built-in graph expects any noise, and so mistakes more of a rough background for hits.
+const UNTAUGHT: Caution = Caution {
+    gate: Gate::new(0.5, 0.08),
+    steady_margin: 2.5,
+};
 
 /// Estimates the transients' power in each bin, [`Self::LOOKAHEAD`] frames behind its input.
 ///
@@ -22,7 +43,7 @@ pub struct TransientEstimator {
     newest: usize,
     fine: Buffer,
     transient: Buffer,
-    t: [f32; 6],
+    caution: Caution,
 }
 
 impl TransientEstimator {
@@ -31,6 +52,11 @@ impl TransientEstimator {
 
     /// An estimator of all these noises, or of common ones if there are none.
     pub fn new(framing: &Framing, profiles: &[Profile]) -> Self {
+        let caution = if profiles.is_empty() {
+            UNTAUGHT
+        } else {
+            TAUGHT
+        };
         let profiles = if profiles.is_empty() {
             vec![built_in::profile().clone()]
         } else {
@@ -40,31 +66,23 @@ impl TransientEstimator {
         for profile in &profiles {
             profile.graph();
         }
-        let t = crate::tune;
         Self {
             profiles,
             context: Context::new(),
             pass: Pass::new(1),
-            gate: Gate::new(t("OPEN", 0.25), t("CLOSE", 0.05)),
+            gate: caution.gate,
             powers: std::array::from_fn(|_| Buffer::zeros(framing.bins())),
             newest: 0,
             fine: Buffer::zeros(BANDS),
             transient: Buffer::zeros(framing.bins()),
-            t: [
-                t("DEAD", 0.1),
-                t("OVER", 1.0),
-                t("OPEN", 0.25),
-                t("CLOSE", 0.05),
-                t("SM", 0.0),
-                0.0,
-            ],
+            caution,
         }
     }
 
     /// Forgets all audio.
     pub fn reset(&mut self) {
         self.context.reset();
-        self.gate = Gate::new(self.t[2], self.t[3]);
+        self.gate = self.caution.gate;
         self.powers.iter_mut().for_each(|power| power.fill(0.0));
     }
 
@@ -78,28 +96,21 @@ impl TransientEstimator {
             spectrum.is_silent(),
             &mut self.pass.features,
         );
-        let mut shares = [0.0f32; COARSE];
+        let mut shares = [0.0; COARSE];
         for profile in &self.profiles {
             profile.graph().apply(&mut self.pass);
-            shares
-                .iter_mut()
-                .zip(&*self.pass.shares)
-                .for_each(|(share, found)| *share = share.max(*found));
+            run!(simd => for at in starts(COARSE) {
+                let steady = steady_share(simd, &self.pass.features, at) * self.caution.steady_margin;
+                store((load(simd, &self.pass.shares, at) - steady).max(load(simd, &shares, at)), &mut shares, at);
+            });
         }
-        if self
-            .gate
-            .update(shares[..LOW].iter().sum::<f32>() / LOW as f32)
-        {
-            let t = self.t;
-            coarse::spread(
-                &shares.map(|share| (share - t[0]).max(0.0) / (1.0 - t[0]) * t[1]),
-                &mut self.fine,
-            );
+        if self.gate.update(hit_score(&shares)) {
+            let shares = shares.map(|share| (share - LEAST_SHARE).max(0.0) / (1.0 - LEAST_SHARE));
+            coarse::spread(&shares, &mut self.fine);
             bands::spread(&self.fine, &mut self.transient);
             let power = &self.powers[(self.newest + 1) % self.powers.len()];
             run!(simd => for at in starts(power.len()) {
-                let p = mix(load(simd, power, at), smooth3(simd, power, at), t[4]);
-                store(load(simd, &self.transient, at) * p, &mut self.transient, at);
+                store(load(simd, &self.transient, at) * load(simd, power, at), &mut self.transient, at);
             });
         }
     }
@@ -113,4 +124,15 @@ impl TransientEstimator {
     pub fn transient_power(&self) -> Option<&[f32]> {
         self.gate.is_open().then_some(&*self.transient)
     }
+}
+
+/// Halfway between the mean share and that of the fullest quarter of the spectrum, since a click
+/// fills all of it and a knock only its low end.
+fn hit_score(shares: &Coarse) -> f32 {
+    let parts: [f32; LOW / 4] = std::array::from_fn(|part| shares[4 * part..][..4].iter().sum());
+    let fullest = parts
+        .windows(2)
+        .map(|pair| pair[0] + pair[1])
+        .fold(0.0, f32::max);
+    (parts.iter().sum::<f32>() / LOW as f32 + fullest / 8.0) / 2.0
 }

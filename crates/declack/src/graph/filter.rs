@@ -11,7 +11,9 @@ use crate::simd::*;
 
 /// Dimensions of the space in which distances are measured.
 pub const METRIC: usize = 48;
-pub const NODES: usize = 128;
+/// The nodes form sixteen graphs of eight, one graph to a lane, and what they know is summed.
+/// Together they tell apart far more states than one graph of as many nodes.
+pub const NODES: usize = 8 * LANES;
 /// A node knows two numbers for each band: the logit of its share, and how far to trust the
 /// band's own features. That is the node's local model.
 pub const KNOWN: usize = 2 * COARSE;
@@ -101,25 +103,24 @@ impl Filter {
             &parameters[POSITIONS],
             &mut pass.affinities,
         );
-        for affinities in pass.affinities.chunks_exact_mut(NODES) {
+        for graphs in pass.affinities.chunks_exact_mut(NODES) {
             let mut largest = splat(simd, f32::MIN);
             for at in starts(NODES) {
-                let exponent = load(simd, affinities, at) + load(simd, &parameters[OFFSETS], at);
+                let exponent = load(simd, graphs, at) + load(simd, &parameters[OFFSETS], at);
                 largest = largest.max(exponent);
-                store(exponent, affinities, at);
+                store(exponent, graphs, at);
             }
-            let largest = largest.reduce_max();
             for at in starts(NODES) {
                 store(
-                    exp((load(simd, affinities, at) - largest).max(-30.0)),
-                    affinities,
+                    exp((load(simd, graphs, at) - largest).max(-30.0)),
+                    graphs,
                     at,
                 );
             }
-            let scale = 1.0 / sum(simd, affinities);
-            affinities
-                .iter_mut()
-                .for_each(|affinity| *affinity *= scale);
+            let scale = 1.0 / lane_sums(simd, graphs);
+            for at in starts(NODES) {
+                store(load(simd, graphs, at) * scale, graphs, at);
+            }
         }
         product::<S, { KNOWN / LANES }>(
             simd,

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::coarse::{COARSE, LOW};
 use super::context::{Context, FEATURES, LOOKAHEAD};
 use super::filter::*;
-use super::synthesis::{BLOCK, Object, Speech, Studio, normal};
+use super::synthesis::{BLOCK, Object, Stock, Studio, normal};
 use crate::simd::*;
 
 const BATCH: usize = 256;
@@ -39,16 +39,20 @@ impl Filter {
             parameters[range].fill_with(|| normal(&mut rng) * spread);
         }
         for known in parameters[KNOWLEDGE].chunks_mut(KNOWN) {
-            known[..COARSE].iter_mut().for_each(|logit| *logit -= 2.0);
-            known[COARSE..].iter_mut().for_each(|trust| *trust += 1.0);
+            known[..COARSE]
+                .iter_mut()
+                .for_each(|logit| *logit -= 2.0 / LANES as f32);
+            known[COARSE..]
+                .iter_mut()
+                .for_each(|trust| *trust += 1.0 / LANES as f32);
         }
         ignore_top_bands(&mut parameters);
         Self { parameters }
     }
 
     /// Goes on fitting, to blocks that each take one of the `objects`.
-    pub(super) fn fitted(mut self, speech: &Speech, objects: &[&Object], effort: &Effort) -> Self {
-        let (mut studio, mut context) = (Studio::new(speech, 1), Context::new());
+    pub(super) fn fitted(mut self, stock: Stock, objects: &[&Object], effort: &Effort) -> Self {
+        let (mut studio, mut context) = (Studio::new(stock, 1), Context::new());
         let (mut pass, mut back, mut adam) = (Pass::new(BATCH), Backward::new(), Adam::new());
         let mut examples = Vec::with_capacity(ROUND_BLOCKS * BLOCK);
         for round in 0..effort.rounds {
@@ -175,7 +179,6 @@ impl Backward {
             for at in starts(NODES) {
                 mean = load(simd, by, at).mul_add(load(simd, affinities, at), mean);
             }
-            let mean = mean.reduce_sum();
             for at in starts(NODES) {
                 let by_exponent = (load(simd, by, at) - mean) * load(simd, affinities, at);
                 store(by_exponent, by, at);

@@ -8,15 +8,13 @@ use crate::{Estimate, Profile};
 pub struct GraphStage {
     estimator: TransientEstimator,
     suppressor: Suppressor,
-    post: f32,
 }
 
 impl GraphStage {
     pub fn new(framing: &Framing, profiles: &[Profile]) -> Self {
         Self {
             estimator: TransientEstimator::new(framing, profiles),
-            suppressor: Suppressor::new(framing),
-            post: crate::tune("POST", 0.0),
+            suppressor: Suppressor::looking_ahead(framing),
         }
     }
 }
@@ -31,11 +29,6 @@ impl Stage for GraphStage {
         self.suppressor.listen(spectrum);
         let (power, transient) = (self.estimator.power(), self.estimator.transient_power());
         self.suppressor.gains(power, transient, gains);
-        if let (Some(t), true) = (transient, self.post > 0.0) {
-            for ((g, t), p) in gains.iter_mut().zip(t).zip(power) {
-                *g *= (1.0 - t / p).max(0.05).powf(self.post);
-            }
-        }
         if keep_background {
             self.suppressor.restore_background(power, transient, gains);
         }

@@ -14,8 +14,17 @@ pub const BLOCK: usize = 300;
 /// Natural logarithms of power in a decibel.
 const DB: f32 = LN_10 / 10.0;
 
-/// Speech statistics: band powers in half-decibel steps, where this step is the talker's mean frame.
-pub type Speech = [[u8; COARSE]];
+/// Frames of band powers in half-decibel steps, one recording after another.
+pub type Statistics = [[u8; COARSE]];
+
+/// What hits are mixed with. Each noise is one block long.
+#[derive(Clone, Copy)]
+pub struct Stock<'a> {
+    pub speech: &'a Statistics,
+    pub noise: &'a Statistics,
+}
+
+/// The step that stands for a recording's mean frame.
 pub const MEAN_STEP: f32 = 200.0;
 
 /// One object's hits in the graph's bands, each scaled so that its loudest frame has unit power.
@@ -52,17 +61,19 @@ pub struct Measured {
 
 /// Makes blocks of the measurement.
 pub struct Studio<'a> {
-    speech: &'a Speech,
+    stock: Stock<'a>,
     /// Frames of noise, each band fluctuating about 1 as far as its width allows.
     fluctuations: Vec<Coarse>,
+    /// The bins in each band.
+    widths: Coarse,
     pub rng: Rng,
 }
 
 impl<'a> Studio<'a> {
-    pub fn new(speech: &'a Speech, seed: u64) -> Self {
+    pub fn new(stock: Stock<'a>, seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let spreads =
-            coarse::pool(&[1.0; crate::bands::BANDS]).map(|bins| (0.9 / (bins + 0.3)).sqrt());
+        let widths = coarse::pool(&[1.0; crate::bands::BANDS]);
+        let spreads = widths.map(|bins| (0.9 / (bins + 0.3)).sqrt());
         let mut state = [0.0; COARSE];
         let mut next = || {
             // Frames overlap, so each resembles the last.
@@ -70,7 +81,8 @@ impl<'a> Studio<'a> {
             std::array::from_fn(|band| (spreads[band] * (state[band] - spreads[band] / 2.0)).exp())
         };
         Self {
-            speech,
+            stock,
+            widths,
             fluctuations: (0..4 * BLOCK).map(|_| next()).collect(),
             rng,
         }
@@ -105,7 +117,7 @@ impl<'a> Studio<'a> {
         let (colour, shift) = (self.colour(3.0, 0.0), self.between(-0.8, 0.8));
         let (speed, start) = (
             self.between(0.75, 1.3),
-            self.rng.usize(..self.speech.len() - 2 * BLOCK),
+            self.rng.usize(..self.stock.speech.len() - 2 * BLOCK),
         );
         let pause = if self.rng.bool() {
             self.rng.usize(..60)
@@ -114,41 +126,51 @@ impl<'a> Studio<'a> {
         };
         run!(simd => for (index, frame) in block[pause..].iter_mut().enumerate() {
             let time = index as f32 * speed;
-            let (now, next) = (&self.speech[start + time as usize], &self.speech[start + time as usize + 1]);
+            let (now, next) = (&self.stock.speech[start + time as usize], &self.stock.speech[start + time as usize + 1]);
             let mut steps = [0.0; COARSE];
             for band in 0..COARSE {
                 steps[band] = f32::from(now[band]) + (f32::from(next[band]) - f32::from(now[band])) * time.fract();
             }
-            let steps = shifted(&steps, shift);
-            for at in starts(COARSE) {
-                let power = exp((load(simd, &steps, at) - MEAN_STEP) * (DB / 2.0));
-                store(power * load(simd, &colour, at), &mut frame.total, at);
-            }
+            frame.total = powers(simd, &shifted(&steps, shift));
+            frame.total.iter_mut().zip(colour).for_each(|(power, gain)| *power *= gain);
         });
     }
 
-    /// White to rumbling noise, 5 to 45 dB below the speech, which sometimes swells and fades.
+    /// A stock noise, or steady noise from white to rumbling, 0 to 42 dB below the speech.
     fn add_noise(&mut self, block: &mut [Measured]) {
-        let (slope, spread_db) = (self.between(-1.8, 0.2).min(0.0), self.between(0.0, 4.0));
-        let (mut shape, widths) = (
-            self.colour(spread_db, slope),
-            coarse::pool(&[1.0; crate::bands::BANDS]),
-        );
-        shape
+        let [steady, beats] = [(); 2].map(|()| self.rng.usize(..self.fluctuations.len() - BLOCK));
+        let mut noise = self.fluctuations[steady..][..BLOCK].to_vec();
+        let mut colour = self.colour(3.0, 0.0);
+        if self.rng.f32() < 0.6 {
+            let stock =
+                &self.stock.noise[self.rng.usize(..self.stock.noise.len() / BLOCK) * BLOCK..];
+            let turn = self.rng.usize(..BLOCK);
+            run!(simd => for (index, frame) in noise.iter_mut().enumerate() {
+                // Back and forth from a random place, so that there is no join.
+                let index = (BLOCK - 1) - (index + turn).abs_diff(BLOCK - 1);
+                *frame = powers(simd, &stock[index].map(f32::from));
+            });
+        } else {
+            let slope = self.between(-1.8, 0.3).min(0.0);
+            colour = self.colour(-2.0 * slope, slope);
+            colour
+                .iter_mut()
+                .zip(self.widths)
+                .for_each(|(power, bins)| *power *= bins);
+        }
+        let low_power =
+            |frame: &Coarse| (0..LOW).map(|band| frame[band] * colour[band]).sum::<f32>();
+        let mean = noise.iter().step_by(10).map(low_power).sum::<f32>() / (BLOCK / 10) as f32;
+        let level = (-self.between(0.0, 42.0) * DB).exp() / mean;
+        for (frame, (noise, beats)) in block
             .iter_mut()
-            .zip(widths)
-            .for_each(|(power, bins)| *power *= bins);
-        let level = (-self.between(5.0, 45.0) * DB).exp() / shape[..LOW].iter().sum::<f32>();
-        let (depth, pace) = (self.between(-1.0, 0.8).max(0.0), self.between(0.02, 0.3));
-        let start = self.rng.usize(..self.fluctuations.len() - BLOCK);
-        for (index, (frame, noise)) in block
-            .iter_mut()
-            .zip(&self.fluctuations[start..])
-            .enumerate()
+            .zip(noise.iter().zip(&self.fluctuations[beats..]))
         {
-            let level = level * (1.0 + depth * (index as f32 * pace).sin());
             for band in 0..COARSE {
-                frame.total[band] += level * shape[band] * noise[band];
+                let (speech, noise) = (frame.total[band], level * colour[band] * noise[band]);
+                // Speech and noise of like power beat against each other.
+                frame.total[band] =
+                    speech + noise + (speech * noise).sqrt() * (beats[band] - 1.0).min(1.5);
             }
         }
     }
@@ -192,6 +214,19 @@ impl<'a> Studio<'a> {
     fn between(&mut self, low: f32, high: f32) -> f32 {
         low + (high - low) * self.rng.f32()
     }
+}
+
+#[inline(always)]
+fn powers<S: Simd>(simd: S, steps: &Coarse) -> Coarse {
+    let mut powers = [0.0; COARSE];
+    for at in starts(COARSE) {
+        store(
+            exp((load(simd, steps, at) - MEAN_STEP) * (DB / 2.0)),
+            &mut powers,
+            at,
+        );
+    }
+    powers
 }
 
 /// Moves a spectrum by up to a band either way.

@@ -2,11 +2,14 @@
 
 use crate::bands::{BANDS, Bands};
 use crate::profile::{Hit, MAX_HIT_FRAMES};
+use crate::stft::POWER_FLOOR;
 
 /// Bands are summed in zones of this many, which steadies the noise.
 const ZONE: usize = 8;
 /// The floor is measured in this quietest share of the frames.
 const QUIET_SHARE: f32 = 0.15;
+/// Digital silence this long (a second) is padding, and says nothing of the floor.
+const PADDING_FRAMES: usize = 100;
 /// No floor is taken as more than 60 dB below the loudest zone, so digital silence has one too.
 const DEEPEST_FLOOR: f32 = 1e-6;
 /// An onset rises this many decibels in two frames, to this far above the floor.
@@ -79,12 +82,17 @@ fn floor(frames: &[Bands]) -> Bands {
             .map(|zone| (zone.iter().sum::<f32>() + 1e-30).ln())
             .sum()
     };
-    let mut ranked: Vec<(f32, &Bands)> = frames
-        .iter()
+    let is_silent = |frame: &Bands| frame.iter().all(|&power| power <= 2.0 * POWER_FLOOR);
+    let runs = frames.chunk_by(|a, b| is_silent(a) == is_silent(b));
+    let mut ranked: Vec<(f32, &Bands)> = runs
+        .filter(|run| {
+            !is_silent(&run[0]) || run.len() < PADDING_FRAMES || run.len() == frames.len()
+        })
+        .flatten()
         .map(|frame| (loudness(frame), frame))
         .collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let quiet = &ranked[..=(frames.len() as f32 * QUIET_SHARE) as usize];
+    let quiet = &ranked[..=(ranked.len() as f32 * QUIET_SHARE) as usize];
     std::array::from_fn(|band| {
         quiet.iter().map(|(_, frame)| frame[band]).sum::<f32>() / quiet.len() as f32
     })

@@ -3,7 +3,7 @@
 use crate::bands::{BANDS, pool_with};
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
-use crate::steady::{Imcra, Level, OmLsa, Tuning};
+use crate::steady::{Evidence, Imcra, Level, OmLsa};
 use crate::stft::POWER_FLOOR;
 
 /// Values for each band: the next frame's level, then this frame's level, posterior SNR, OM-LSA
@@ -38,7 +38,7 @@ impl Features {
     pub fn new(framing: &Framing) -> Self {
         let mut features = Self {
             imcra: Imcra::new(BANDS),
-            omlsa: OmLsa::new(BANDS, SPEECH_BANDS, Tuning::PUBLISHED),
+            omlsa: OmLsa::new(BANDS, SPEECH_BANDS),
             level: Level::default(),
             power: Buffer::zeros(BANDS),
             turn_re: Buffer::zeros(framing.bins().min(769)),
@@ -91,7 +91,7 @@ impl Features {
         let (gains, rest) = rest.split_at_mut(BANDS);
         let (cosines, sines) = rest.split_at_mut(BANDS);
         self.omlsa
-            .gains(&self.power, self.imcra.noise_power(), None, gains);
+            .gains(&self.power, self.imcra.noise_power(), Evidence::None, gains);
 
         // The turn of phase from one bin to the next says when in the frame the sound falls.
         let (res, ims) = (spectrum.re(), spectrum.im());

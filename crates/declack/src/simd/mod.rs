@@ -4,43 +4,18 @@
 //! Closures inside one must be `#[inline(always)]` too, or they lose the instruction set.
 
 mod buffer;
+mod level;
 mod math;
 
-use std::sync::OnceLock;
-
-use fearless_simd::Level;
 pub use fearless_simd::prelude::*;
 
 pub use buffer::Buffer;
+pub use level::level;
+pub(crate) use level::run;
 pub use math::{exp, ln, sigmoid, tanh};
 
 pub const LANES: usize = 16;
 pub type Vector<S> = fearless_simd::f32x16<S>;
-
-/// Runs a kernel with the widest instructions available: `run!(simd => kernel(simd, ..))`.
-macro_rules! run {
-    ($simd:pat => $kernel:expr) => {
-        fearless_simd::dispatch!($crate::simd::level(), $simd => $kernel)
-    };
-}
-pub(crate) use run;
-
-/// The CPU's level, capped by `DECLACK_SIMD` so that the narrower ones can be timed and tested.
-#[inline]
-pub fn level() -> Level {
-    static LEVEL: OnceLock<Level> = OnceLock::new();
-    *LEVEL.get_or_init(|| {
-        let widest = Level::new();
-        match std::env::var("DECLACK_SIMD").as_deref() {
-            #[cfg(target_arch = "x86_64")]
-            Ok("avx2") => widest.as_avx2().map_or(widest, Level::Avx2),
-            #[cfg(target_arch = "x86_64")]
-            Ok("sse4.2") => widest.as_sse4_2().map_or(widest, Level::Sse4_2),
-            Ok("baseline") => Level::baseline(),
-            _ => widest,
-        }
-    })
-}
 
 /// The start of each vector in a slice of this length.
 #[inline(always)]
@@ -99,11 +74,16 @@ pub fn smooth3<S: Simd>(simd: S, values: &[f32], at: usize) -> Vector<S> {
 /// The sum of a slice of whole vectors.
 #[inline(always)]
 pub fn sum<S: Simd>(simd: S, values: &[f32]) -> f32 {
+    lane_sums(simd, values).reduce_sum()
+}
+
+#[inline(always)]
+pub fn lane_sums<S: Simd>(simd: S, values: &[f32]) -> Vector<S> {
     let mut total = splat(simd, 0.0);
     for at in starts(values.len()) {
         total += load(simd, values, at);
     }
-    total.reduce_sum()
+    total
 }
 
 /// The sum of a matrix's rows, each `VECTORS` vectors long, times their weights. The number of

@@ -27,13 +27,24 @@ impl<S: Simd> Lsa<S> {
         smoothing: f32,
         least_prior: f32,
     ) -> Self {
-        let posterior_snr = posterior_snr.max(1.0 / SNR_RANGE).min(SNR_RANGE);
-        let prior_snr = mix(
-            (posterior_snr - 1.0).max(0.0),
+        let prior_snr = Self::prior(posterior_snr, last_snr, smoothing);
+        Self::new(Self::bounded(posterior_snr), prior_snr.max(least_prior))
+    }
+
+    /// The decision-directed prior SNR alone.
+    #[inline(always)]
+    pub fn prior(posterior_snr: Vector<S>, last_snr: Vector<S>, smoothing: f32) -> Vector<S> {
+        mix(
+            (posterior_snr.min(SNR_RANGE) - 1.0).max(0.0),
             last_snr.min(SNR_RANGE),
             smoothing,
-        );
-        Self::new(posterior_snr, prior_snr.max(least_prior))
+        )
+    }
+
+    /// A posterior SNR within the range that [`new`](Self::new) takes.
+    #[inline(always)]
+    pub fn bounded(posterior_snr: Vector<S>) -> Vector<S> {
+        posterior_snr.max(1.0 / SNR_RANGE).min(SNR_RANGE)
     }
 
     /// The terms for a known prior SNR.

@@ -8,5 +8,5 @@ mod suppressor;
 
 pub use imcra::Imcra;
 pub use level::Level;
-pub use omlsa::{OmLsa, Tuning};
+pub use omlsa::{Evidence, OmLsa};
 pub use suppressor::Suppressor;

@@ -5,57 +5,58 @@
 //!   over into a hit;
 //! - the gain floor falls with the transient, so that a hit sinks to the residual background.
 
-use std::f32::consts::{LN_10, PI};
+use std::f32::consts::LN_10;
 
 use super::lsa::{Lsa, presence};
 use crate::simd::*;
 
+/// The last frame's weights in the prior SNR and in its average: the published ones at a 10 ms hop.
+const PRIOR_SMOOTHING: f32 = 0.938;
 const PRIOR_AVERAGING: f32 = 0.64;
+/// A transient's estimate changes with every frame, and the prior SNR must keep up.
+const HIT_SMOOTHING: f32 = 0.8;
+/// −18 dB, as a ratio of powers.
+const LEAST_PRIOR: f32 = 0.0158;
+/// The gain where there is no speech.
+const FLOOR_DB: f32 = -18.0;
+/// The share of the coming frames in the evidence for speech, and the most that they may exceed
+/// this frame by: beyond that is an onset, which should not be let in early.
+const AHEAD_SHARE: f32 = 0.8;
+const MOST_AHEAD: f32 = 10.0;
 /// An averaged prior SNR from −10 dB to −5 dB takes speech from this unlikely to certain.
 const LEAST_LIKELIHOOD: f32 = 0.005;
 const LOW_SNR: f32 = 0.1;
-const LN_SNR_SPAN: f32 = LN_10 / 2.0;
+const HIGH_SNR: f32 = 0.316_228;
 /// At this prior probability of absence, speech is ruled out.
 const SURE_ABSENCE: f32 = 0.9;
-/// Bins on each side in the wide average of the prior SNR.
-const REACH: usize = 15;
 /// The frame's mean SNR leaves out the bins below 50 Hz.
 const FIRST_SPEECH_BIN: usize = 2;
 
-/// The constants that trade noise left against speech lost.
-#[derive(Clone, Copy, Debug)]
-pub struct Tuning {
-    /// The last frame's weight in the prior SNR.
-    pub smoothing: f32,
-    /// The least prior SNR, as a power ratio.
-    pub least_prior: f32,
-    /// The gain where there is no speech, in decibels.
-    pub floor_db: f32,
-}
-
-impl Tuning {
-    /// The published values, converted to a 10 ms hop.
-    pub const PUBLISHED: Self = Self {
-        smoothing: 0.938,
-        least_prior: 0.0158,
-        floor_db: -18.0,
-    };
+/// What is known besides a frame's power and its steady noise.
+#[derive(Clone, Copy)]
+pub enum Evidence<'a> {
+    /// Nothing.
+    None,
+    /// The power of a transient in the frame.
+    Transient(&'a [f32]),
+    /// The mean power of the next few frames, which steadies the prior SNR.
+    Ahead(&'a [f32]),
 }
 
 /// Gains from a frame's power and its noise.
 #[derive(Clone)]
 pub struct OmLsa {
-    tuning: Tuning,
     /// The bins whose mean SNR says whether the frame has speech.
     speech_bins: usize,
-    taps: [f32; REACH + 1],
     speech_power: Buffer,
-    /// The prior SNR averaged over time, with a vector of zeros at each end.
+    prior_snr: Buffer,
+    posterior_snr: Buffer,
+    /// The prior SNR averaged over time.
     mean_prior: Buffer,
-    absence_ratio: Buffer,
     /// The logarithms of the gains with speech present and absent.
     ln_gain: Buffer,
     ln_floor: Buffer,
+    absence_ratio: Buffer,
     presence: Buffer,
     frame_snr: f32,
     peak_snr: f32,
@@ -63,18 +64,18 @@ pub struct OmLsa {
 
 impl OmLsa {
     /// A gain stage for `bins` bins, of which the first `speech_bins` lie below 8 kHz.
-    pub fn new(bins: usize, speech_bins: usize, tuning: Tuning) -> Self {
-        let hann = |offset: usize| (PI * offset as f32 / (REACH + 1) as f32).cos() + 1.0;
+    pub fn new(bins: usize, speech_bins: usize) -> Self {
+        let zeros = || Buffer::zeros(bins);
         Self {
-            tuning,
             speech_bins: speech_bins.min(bins) / LANES * LANES,
-            taps: std::array::from_fn(|offset| hann(offset) / (2 * REACH + 2) as f32),
-            speech_power: Buffer::zeros(bins),
-            mean_prior: Buffer::zeros(bins + 2 * LANES),
-            absence_ratio: Buffer::zeros(bins),
-            ln_gain: Buffer::zeros(bins),
-            ln_floor: Buffer::zeros(bins),
-            presence: Buffer::zeros(bins),
+            speech_power: zeros(),
+            prior_snr: zeros(),
+            posterior_snr: zeros(),
+            mean_prior: zeros(),
+            ln_gain: zeros(),
+            ln_floor: zeros(),
+            absence_ratio: zeros(),
+            presence: zeros(),
             frame_snr: 0.0,
             peak_snr: 1.0,
         }
@@ -94,61 +95,85 @@ impl OmLsa {
     }
 
     /// Writes a frame's gains. `steady` must be positive.
-    pub fn gains(
-        &mut self,
-        power: &[f32],
-        steady: &[f32],
-        transient: Option<&[f32]>,
-        gains: &mut [f32],
-    ) {
+    pub fn gains(&mut self, power: &[f32], steady: &[f32], evidence: Evidence, gains: &mut [f32]) {
+        // Several short loops beat one long one, whose chain of dependent steps stalls the CPU.
         run!(simd => {
-            self.estimate_speech(simd, power, steady, transient);
-            let frame = self.frame_likelihood(simd);
-            self.weigh_by_presence(simd, frame, gains);
+            self.estimate_snrs(simd, power, steady, evidence);
+            self.estimate_speech(simd);
+            self.estimate_presence(simd);
+            for at in starts(gains.len()) {
+                let (absent, present) = (load(simd, &self.ln_floor, at), load(simd, &self.ln_gain, at));
+                store(exp(mix(absent, present, load(simd, &self.presence, at))), gains, at);
+            }
         });
     }
 
+    /// Leaves each bin's whole noise in `speech_power`, to be scaled by its SNR.
     #[inline(always)]
-    fn estimate_speech<S: Simd>(
+    fn estimate_snrs<S: Simd>(
         &mut self,
         simd: S,
         power: &[f32],
         steady: &[f32],
-        transient: Option<&[f32]>,
+        evidence: Evidence,
     ) {
-        let Tuning {
-            smoothing,
-            least_prior,
-            floor_db,
-        } = self.tuning;
         for at in starts(power.len()) {
-            let steady = load(simd, steady, at);
-            let noise = match transient {
-                Some(transient) => steady + load(simd, transient, at),
-                None => steady,
+            let (power, steady) = (load(simd, power, at), load(simd, steady, at));
+            let (noise, heard, smoothing) = match evidence {
+                Evidence::None => (steady, power, PRIOR_SMOOTHING),
+                Evidence::Transient(transient) => {
+                    (steady + load(simd, transient, at), power, HIT_SMOOTHING)
+                }
+                Evidence::Ahead(ahead) => (
+                    steady,
+                    mix(
+                        power,
+                        load(simd, ahead, at).min(power * MOST_AHEAD),
+                        AHEAD_SHARE,
+                    ),
+                    PRIOR_SMOOTHING,
+                ),
             };
             let per_noise = 1.0 / noise;
             let last_snr = load(simd, &self.speech_power, at) * per_noise;
-            let lsa = Lsa::decision_directed(
-                load(simd, power, at) * per_noise,
-                last_snr,
-                smoothing,
-                least_prior,
-            );
-            let mut ln_floor = splat(simd, floor_db * LN_10 / 20.0);
-            if transient.is_some() {
+            let prior_snr = Lsa::prior(heard * per_noise, last_snr, smoothing).max(LEAST_PRIOR);
+            let mut ln_floor = splat(simd, FLOOR_DB * LN_10 / 20.0);
+            if let Evidence::Transient(_) = evidence {
                 ln_floor = ln(steady * per_noise).mul_add(0.5, ln_floor);
             }
-            let mean_prior = mix(
-                lsa.prior_snr,
-                load(simd, &self.mean_prior, LANES + at),
-                PRIOR_AVERAGING,
+            store(prior_snr, &mut self.prior_snr, at);
+            store(Lsa::bounded(power * per_noise), &mut self.posterior_snr, at);
+            store(
+                mix(prior_snr, load(simd, &self.mean_prior, at), PRIOR_AVERAGING),
+                &mut self.mean_prior,
+                at,
             );
-            store(mean_prior, &mut self.mean_prior, LANES + at);
-            store(lsa.speech_snr * noise, &mut self.speech_power, at);
-            store(lsa.absence_ratio, &mut self.absence_ratio, at);
-            store(ln(lsa.power_gain().min(1.0)) * 0.5, &mut self.ln_gain, at);
+            store(noise, &mut self.speech_power, at);
             store(ln_floor, &mut self.ln_floor, at);
+        }
+    }
+
+    #[inline(always)]
+    fn estimate_speech<S: Simd>(&mut self, simd: S) {
+        for at in starts(self.ln_gain.len()) {
+            let lsa = Lsa::new(
+                load(simd, &self.posterior_snr, at),
+                load(simd, &self.prior_snr, at),
+            );
+            store(
+                lsa.speech_snr * load(simd, &self.speech_power, at),
+                &mut self.speech_power,
+                at,
+            );
+            store(lsa.absence_ratio, &mut self.absence_ratio, at);
+            store(lsa.power_gain().min(1.0), &mut self.ln_gain, at);
+        }
+        for at in starts(self.ln_gain.len()) {
+            store(
+                ln(load(simd, &self.ln_gain, at)) * 0.5,
+                &mut self.ln_gain,
+                at,
+            );
         }
     }
 
@@ -156,7 +181,7 @@ impl OmLsa {
     /// the SNR falls from its peak.
     #[inline(always)]
     fn frame_likelihood<S: Simd>(&mut self, simd: S) -> f32 {
-        let prior = &self.mean_prior[LANES..][..self.speech_bins];
+        let prior = &self.mean_prior[..self.speech_bins];
         let total = sum(simd, &prior[LANES..]) + prior[FIRST_SPEECH_BIN..LANES].iter().sum::<f32>();
         let snr = total / (prior.len() - FIRST_SPEECH_BIN) as f32;
         let last = std::mem::replace(&mut self.frame_snr, snr);
@@ -171,41 +196,66 @@ impl OmLsa {
     }
 
     #[inline(always)]
-    fn weigh_by_presence<S: Simd>(&mut self, simd: S, frame: f32, gains: &mut [f32]) {
-        for at in starts(gains.len()) {
-            let around = &self.mean_prior[at..at + 3 * LANES];
-            let here = load(simd, around, LANES);
-            let local = (load(simd, around, LANES - 1) + load(simd, around, LANES + 1))
-                .mul_add(0.25, here * 0.5);
-            let mut wide = [here * self.taps[0], splat(simd, 0.0)];
-            for offset in 1..=REACH {
-                let pair = load(simd, around, LANES - offset) + load(simd, around, LANES + offset);
-                wide[offset % 2] = pair.mul_add(self.taps[offset], wide[offset % 2]);
-            }
-            let absence = 1.0 - likelihood(local) * likelihood(wide[0] + wide[1]) * frame;
+    fn estimate_presence<S: Simd>(&mut self, simd: S) {
+        let frame = self.frame_likelihood(simd);
+        smooth31(simd, &self.mean_prior, &mut self.presence);
+        for at in starts(self.presence.len()) {
+            let (local, wide) = (
+                smooth3(simd, &self.mean_prior, at),
+                load(simd, &self.presence, at),
+            );
+            let absence = 1.0 - likelihood(local) * likelihood(wide) * frame;
             let speech = presence(absence, load(simd, &self.absence_ratio, at));
-            let speech = absence
-                .simd_lt(SURE_ABSENCE)
-                .select(speech, splat(simd, 0.0));
-            store(speech, &mut self.presence, at);
             store(
-                exp(mix(
-                    load(simd, &self.ln_floor, at),
-                    load(simd, &self.ln_gain, at),
-                    speech,
-                )),
-                gains,
+                absence
+                    .simd_lt(SURE_ABSENCE)
+                    .select(speech, splat(simd, 0.0)),
+                &mut self.presence,
                 at,
             );
         }
     }
 }
 
+/// Rises from the least likelihood to 1, evenly in decibels; a polynomial stands in for the logarithm.
 #[inline(always)]
 fn likelihood<S: Simd>(snr: Vector<S>) -> Vector<S> {
-    let share = ln(snr).mul_add(1.0 / LN_SNR_SPAN, LN_10 / LN_SNR_SPAN);
-    share
-        .max(0.0)
-        .min(1.0)
-        .mul_add(1.0 - LEAST_LIKELIHOOD, LEAST_LIKELIHOOD)
+    let way = (snr.max(LOW_SNR).min(HIGH_SNR) - LOW_SNR) * (1.0 / (HIGH_SNR - LOW_SNR));
+    let bow = way
+        .mul_add(-0.3069, 0.8045)
+        .mul_add(way, -0.9609)
+        .mul_add(way, 0.8609);
+    way.mul_add(
+        bow.mul_add(1.0 - way, 1.0 - LEAST_LIKELIHOOD),
+        LEAST_LIKELIHOOD,
+    )
+    .min(1.0)
+}
+
+/// Smooths by a triangle of 31 bins, with zeros beyond the ends: a box of 16, twice, each made by
+/// adding neighbours 1, 2, 4 and 8 apart.
+#[inline(always)]
+fn smooth31<S: Simd>(simd: S, values: &[f32], out: &mut [f32]) {
+    #[inline(always)]
+    fn add_earlier<S: Simd, const SLIDE: usize>(
+        here: Vector<S>,
+        last: &mut Vector<S>,
+    ) -> Vector<S> {
+        here + std::mem::replace(last, here).slide::<SLIDE>(here)
+    }
+    let (mut boxes, mut last) = ([[splat(simd, 0.0); 4]; 2], splat(simd, 0.0));
+    for at in starts(values.len() + LANES) {
+        let mut sums = load_or_zero(simd, values, at);
+        for last in &mut boxes {
+            sums = add_earlier::<S, 15>(sums, &mut last[0]);
+            sums = add_earlier::<S, 14>(sums, &mut last[1]);
+            sums = add_earlier::<S, 12>(sums, &mut last[2]);
+            sums = add_earlier::<S, 8>(sums, &mut last[3]);
+        }
+        // The sums are centred 15 bins back.
+        let centred = std::mem::replace(&mut last, sums).slide::<15>(sums);
+        if at > 0 {
+            store(centred * (1.0 / 256.0), out, at - LANES);
+        }
+    }
 }

@@ -1,4 +1,4 @@
-use super::{Imcra, OmLsa, Tuning};
+use super::{Evidence, Imcra, Level, OmLsa};
 use crate::Estimate;
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum, Stage};
@@ -9,36 +9,54 @@ const SPEECH_BINS: usize = 256;
 /// down and rises to its full value over these frames.
 const DOUBT_DB: f32 = 30.0;
 const DOUBT_FRAMES: f32 = 40.0;
+/// Between these SNRs the noise estimate is eased down by this much. Noise so faint is hardly
+/// heard, and much of the estimate is then the speech's own quietest moments.
+const FAINT_DB: [f32; 2] = [23.0, 38.0];
+const EASE_DB: f32 = 20.0;
+/// The newest frame's share in the mean power of the last three or so.
+const RECENT_SHARE: f32 = 0.35;
 
 /// IMCRA and OM-LSA together: the `omlsa` method, and the last step of the graph filters.
 #[derive(Clone)]
 pub struct Suppressor {
     imcra: Imcra,
     omlsa: OmLsa,
-    doubted: Buffer,
+    speech_level: Level,
+    steady: Buffer,
+    /// The recent frames' mean power, if they lie ahead of the gains.
+    ahead: Option<Buffer>,
 }
 
 impl Suppressor {
-    /// A suppressor for frames cut this way.
+    /// A suppressor that gives the gains of the frame that it has just heard.
     pub fn new(framing: &Framing) -> Self {
         let bins = framing.bins();
-        let t = crate::tune;
-        let tuning = Tuning {
-            smoothing: t("DD", 0.938),
-            least_prior: t("XI", 0.0158),
-            floor_db: t("FL", -18.0),
-        };
         Self {
             imcra: Imcra::new(bins),
-            omlsa: OmLsa::new(bins, SPEECH_BINS, tuning),
-            doubted: Buffer::zeros(bins),
+            omlsa: OmLsa::new(bins, SPEECH_BINS),
+            speech_level: Level::default(),
+            steady: Buffer::zeros(bins),
+            ahead: None,
         }
     }
 
-    /// Tracks the steady noise in a frame, which may be a few ahead of the gains.
+    /// A suppressor that hears about three frames ahead of its gains.
+    pub fn looking_ahead(framing: &Framing) -> Self {
+        Self {
+            ahead: Some(Buffer::zeros(framing.bins())),
+            ..Self::new(framing)
+        }
+    }
+
+    /// Tracks the steady noise in a frame.
     pub fn listen(&mut self, spectrum: &Spectrum) {
         if !spectrum.is_silent() {
             self.imcra.update(spectrum.power());
+        }
+        if let Some(ahead) = &mut self.ahead {
+            run!(simd => for at in starts(ahead.len()) {
+                store(mix(load(simd, ahead, at), load(simd, spectrum.power(), at), RECENT_SHARE), ahead, at);
+            });
         }
     }
 
@@ -49,17 +67,29 @@ impl Suppressor {
 
     /// Writes the gains that remove the steady noise, and the transient if there is one.
     pub fn gains(&mut self, power: &[f32], transient: Option<&[f32]>, gains: &mut [f32]) {
-        let mut steady = self.imcra.noise_power();
-        let doubt = 1.0 - self.imcra.frames() as f32 / DOUBT_FRAMES;
-        if doubt > 0.0 {
-            let scale = 10f32.powf(-doubt * DOUBT_DB / 10.0);
-            self.doubted
-                .iter_mut()
-                .zip(steady)
-                .for_each(|(doubted, noise)| *doubted = noise * scale);
-            steady = &self.doubted;
+        const NEPER_DB: f32 = 10.0 / std::f32::consts::LN_10;
+        let noise = self.imcra.noise_power();
+        let (heard, heard_noise) = (voice_power(power), voice_power(noise));
+        if transient.is_none() && heard > heard_noise {
+            self.speech_level.update(heard);
         }
-        self.omlsa.gains(power, steady, transient, gains);
+        let snr_db = (self.speech_level.ln() - heard_noise.ln()) * NEPER_DB;
+        let ease = ((snr_db - FAINT_DB[0]) / (FAINT_DB[1] - FAINT_DB[0])).clamp(0.0, 1.0);
+        let doubt = (1.0 - self.imcra.frames() as f32 / DOUBT_FRAMES).max(0.0);
+        let scale = (-(doubt * DOUBT_DB).max(ease * EASE_DB) / NEPER_DB).exp();
+        run!(simd => for at in starts(noise.len()) {
+            store(load(simd, noise, at) * scale, &mut self.steady, at);
+        });
+        let ahead = self
+            .ahead
+            .as_deref()
+            .map_or(Evidence::None, Evidence::Ahead);
+        self.omlsa.gains(
+            power,
+            &self.steady,
+            transient.map_or(ahead, Evidence::Transient),
+            gains,
+        );
     }
 
     /// Rewrites the gains so that they remove the transient alone: a Wiener gain that never
@@ -74,6 +104,11 @@ impl Suppressor {
             store((1.0 - load(simd, transient, at) * per_power).max(floor), gains, at);
         });
     }
+}
+
+/// The power from 125 Hz to 8 kHz.
+fn voice_power(power: &[f32]) -> f32 {
+    run!(simd => sum(simd, &power[4..power.len().min(SPEECH_BINS + 4)]))
 }
 
 impl Stage for Suppressor {
@@ -100,5 +135,7 @@ impl Stage for Suppressor {
     fn reset(&mut self) {
         self.imcra.reset();
         self.omlsa.reset();
+        self.speech_level = Level::default();
+        self.ahead.iter_mut().for_each(|ahead| ahead.fill(0.0));
     }
 }

@@ -1,0 +1,13 @@
+//! The library through its public interface, and each stage against a plain reference.
+
+mod audio;
+mod engine;
+mod harmless;
+mod lessons;
+mod profiles;
+mod reference;
+mod removal;
+mod robustness;
+
+#[global_allocator]
+static ALLOCATOR: assert_no_alloc::AllocDisabler = assert_no_alloc::AllocDisabler;
