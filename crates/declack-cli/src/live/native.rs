@@ -94,8 +94,11 @@ where
     let mut mono = vec![0.0; BLOCK];
     let failed = health.clone();
     let on_error = move |error: cpal::Error| {
-        use ErrorKind::{DeviceChanged, RealtimeDenied, Xrun};
-        if !matches!(error.kind(), DeviceChanged | RealtimeDenied | Xrun) {
+        use ErrorKind::{DeviceNotAvailable, HostUnavailable, PermissionDenied, StreamInvalidated};
+        // cpal carries on after other errors. If they last, the stream's owner sees it stall.
+        if let DeviceNotAvailable | HostUnavailable | PermissionDenied | StreamInvalidated =
+            error.kind()
+        {
             failed.fail(error);
         }
     };

@@ -120,10 +120,13 @@ fn the_virtual_microphone_is_cleaned_and_goes_with_ctrl_c(kind: Kind) {
             .run("pactl list sources")
             .contains("Description: declack microphone")
     );
+    // Servers move streams to a new default, which would have declack listen to itself.
+    desktop.make_default("declack");
     assert_cleaned(&desktop, "declack");
     live.signal("INT");
     assert!(live.wait().success());
     assert!(live.stderr().contains("Stopped after"));
+    assert!(!live.stderr().contains("Hits: 0."), "{}", live.stderr());
     assert!(!has_our_modules(&desktop));
     assert!(!desktop.path(ENTRY).exists());
 }
