@@ -8,10 +8,10 @@ if cargo tree --locked -p declack-cli -e normal --prefix none | grep '^alsa-sys 
     exit 1
 fi
 
-cargo build --locked --release -p declack-plugin
 # The ALSA build takes the place of the default one, which later steps expect.
 default=$(mktemp)
 cp -p target/release/declack "$default"
 trap 'mv "$default" target/release/declack' EXIT
-cargo test --locked --release -p declack-cli --features alsa --test live -- \
+# With --workspace, the dependencies keep their features and are not built again.
+cargo test --locked --release --workspace --features declack-cli/alsa --test live -- \
     --include-ignored alsa_devices filter_chain

@@ -43,7 +43,7 @@ fn callback_times(mut callback: Callback, channels: usize, audio: &[f32]) -> Vec
 
 fn main() {
     let clip = match std::env::args().skip(1).find(|word| !word.starts_with('-')) {
-        Some(path) => bytemuck::pod_collect_to_vec(&std::fs::read(path).unwrap()),
+        Some(path) => support::floats(&std::fs::read(path).unwrap()),
         None => noisy_voice(RATE, 10.0, 120.0),
     };
     let length = SECONDS * RATE as usize;

@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: timer ladspa|clap RATE CHANNELS SAMPLES.f32".into());
     };
     let (rate, channels): (u32, usize) = (rate.parse()?, channels.parse()?);
-    let samples: Vec<f32> = bytemuck::pod_collect_to_vec(&std::fs::read(path)?);
+    let samples = support::floats(&std::fs::read(path)?);
     let [mut first, mut last] = [0, channels - 1]
         .map(|channel| Vec::from_iter(samples[channel..].iter().copied().step_by(channels)));
     let block = rate as usize / 100;

@@ -64,14 +64,7 @@ impl Home {
     }
 
     fn samples(&self, line: &str, named_profile: &str) -> Vec<f32> {
-        let bytes = self.stdout(line, named_profile);
-        bytes
-            .as_chunks()
-            .0
-            .iter()
-            .copied()
-            .map(f32::from_le_bytes)
-            .collect()
+        crate::support::floats(&self.stdout(line, named_profile))
     }
 
     fn cleaned(&self, channels: usize, profile: Option<&Profile>, controls: Controls) -> Vec<f32> {

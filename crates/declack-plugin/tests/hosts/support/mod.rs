@@ -52,6 +52,17 @@ pub fn noisy_voice(rate: u32, seconds: f32, pitch_hz: f32) -> Vec<f32> {
     samples
 }
 
+/// The samples in a raw file of little-endian floats.
+pub fn floats(bytes: &[u8]) -> Vec<f32> {
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(f32::from_le_bytes)
+        .collect()
+}
+
 pub fn learn_typing(ring_hz: f32) -> Profile {
     declack::learn(&typing(RATE, 8.0, ring_hz), RATE, 1).unwrap()
 }
