@@ -16,6 +16,7 @@ from peers import PEERS
 from tools import BUILT, DECLACK, call
 
 BASELINES = BUILT / "declack-baselines"
+INPUT, OUTPUT = "in.wav", "out.wav"  # In a command, these stand for a case's files.
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,17 @@ def peer(name: str) -> System:
 
 def declack(method: str, taught: bool = False, profile: Path | None = None) -> System:
     """`taught` learns from each case's own lesson; `profile` is used for every case."""
-    options: list[str | Path] = ["--method", method]
-    if profile:
-        options += ["--profile", profile]
-    return System(partial(run_declack, taught, options), version_of(DECLACK, str(taught), *options))
+    options: list[str | Path] = ["--profile", profile] if profile else []
+    return program([DECLACK, "clean", "--method", method, *options, INPUT, "-o", OUTPUT], taught)
 
 
-def baseline(method: str, *options: str | Path) -> System:
-    return System(partial(run_baseline, method, options), version_of(BASELINES, method, *options))
+def baseline(method: str, *options: str | Path, taught: bool = False) -> System:
+    return program([BASELINES, method, *options, INPUT, OUTPUT], taught)
+
+
+def program(command: list[str | Path], taught: bool) -> System:
+    teacher: list[str | Path] = ["taught", DECLACK] if taught else []
+    return System(partial(run_program, command, taught), version_of(*command, *teacher))
 
 
 def learn(lessons: Iterable[tuple[Audio, int]], profile: Path) -> Path:
@@ -71,25 +75,16 @@ def run_peer(name: str, case: Case) -> Audio:
     return PEERS[name](case.noisy.astype(np.float32), case.rate).astype(np.float64)
 
 
-def run_declack(taught: bool, options: list[str | Path], case: Case) -> Audio:
-    def command(noisy: Path, out: Path) -> None:
-        lesson: list[str | Path] = []
-        if taught and case.teach is not None:
-            lesson = ["--profile", learn([(case.teach, case.rate)], noisy.with_suffix(".declack"))]
-        call(DECLACK, "clean", noisy, "-o", out, *options, *lesson)
-
-    return through_files(case, command)
-
-
-def run_baseline(method: str, options: tuple[str | Path, ...], case: Case) -> Audio:
-    return through_files(case, lambda noisy, out: call(BASELINES, method, noisy, out, *options))
-
-
-def through_files(case: Case, command: Callable[[Path, Path], object]) -> Audio:
+def run_program(command: list[str | Path], taught: bool, case: Case) -> Audio:
     output: Audio
-    with tempfile.TemporaryDirectory() as folder:
-        command(write(Path(folder, "in.wav"), case.noisy, case.rate), Path(folder, "out.wav"))
-        output, rate = soundfile.read(Path(folder, "out.wav"))
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        write(folder / INPUT, case.noisy, case.rate)
+        words = [folder / word if word in (INPUT, OUTPUT) else word for word in command]
+        if taught and case.teach is not None:
+            words += ["--profile", learn([(case.teach, case.rate)], folder / "taught.declack")]
+        call(*words)
+        output, rate = soundfile.read(folder / OUTPUT)
     if (rate, output.shape) != (case.rate, case.noisy.shape):
         raise RuntimeError(f"{case.name}: the output's length or rate differs from the input's")
     return output

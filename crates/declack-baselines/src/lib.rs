@@ -3,6 +3,8 @@
 //! Each takes a whole mono clip and returns one of the same length, with no lag. They are rebuilt
 //! from their papers and have not been checked against their authors' programs.
 
+mod diffusion;
+mod graph_steps;
 mod klt;
 mod mmse_spp;
 mod nmf;
@@ -10,6 +12,8 @@ mod nmf_rpca;
 mod rpca;
 mod spectrogram;
 
+pub use diffusion::diffusion;
+pub use graph_steps::graph_with_repairs;
 pub use klt::klt;
 pub use mmse_spp::mmse_spp;
 pub use nmf::Dictionary;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser};
-use declack_baselines::{Dictionary, klt, mmse_spp, nmf_rpca, rpca};
+use declack_baselines::{Dictionary, diffusion, graph_with_repairs, klt, mmse_spp, nmf_rpca, rpca};
 use hound::{SampleFormat, WavReader, WavSpec, WavWriter};
 
 /// The methods that declack's papers compare themselves with.
@@ -31,6 +31,18 @@ enum Command {
     Klt(Files),
     /// Noise tracking by speech presence, with the log-spectral amplitude gain
     MmseSpp(Files),
+    /// The unsupervised batch method for transients: diffusion maps and non-local averaging
+    Diffusion(Files),
+    /// graph-2012 with only some of its repairs
+    GraphSteps {
+        #[command(flatten)]
+        files: Files,
+        #[arg(long)]
+        profile: PathBuf,
+        /// How many to apply; 0 is the equations as printed
+        #[arg(long)]
+        repairs: usize,
+    },
 }
 
 #[derive(Args)]
@@ -52,6 +64,16 @@ fn main() -> Result<()> {
         Command::NmfLearn { output, recordings } => learn(&output, &recordings),
         Command::Klt(files) => files.clean(klt),
         Command::MmseSpp(files) => files.clean(mmse_spp),
+        Command::Diffusion(files) => files.clean(diffusion),
+        Command::GraphSteps {
+            files,
+            profile,
+            repairs,
+        } => {
+            let load = || anyhow::Ok(declack::Profile::from_bytes(&fs::read(&profile)?)?);
+            let loaded = load().with_context(|| named(&profile))?;
+            files.clean(|samples, rate| graph_with_repairs(samples, rate, &loaded, repairs))
+        }
     }
 }
 

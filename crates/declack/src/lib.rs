@@ -7,6 +7,7 @@ mod engine;
 mod error;
 mod gate;
 mod graph;
+mod graph2012;
 mod lesson;
 mod lowrank;
 mod method;
@@ -38,6 +39,7 @@ pub mod internals {
     pub use crate::graph::TransientEstimator;
     pub use crate::graph::built_in::{band_statistics, fit_built_in};
     pub use crate::graph::synthesis::Stock;
+    pub use crate::graph2012::{Graph2012Stage, Repair};
     pub use crate::lesson::observe;
     pub use crate::lowrank::proximal;
     pub use crate::neural::features::{FEATURES, Features};
@@ -45,6 +47,6 @@ pub mod internals {
     pub use crate::neural::nodes::{Graph, NODE_FRAMES, NODES, taught_nodes};
     pub use crate::simd::Buffer;
     pub use crate::steady::lsa::Lsa;
-    pub use crate::steady::{Evidence, Imcra, OmLsa};
+    pub use crate::steady::{Evidence, Imcra, OmLsa, Suppressor};
     pub use crate::stft::{Analyser, Synthesiser, each_spectrum, sanitise};
 }

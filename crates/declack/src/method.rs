@@ -1,6 +1,7 @@
 use std::{fmt, str::FromStr};
 
 use crate::graph::GraphStage;
+use crate::graph2012::{Graph2012Stage, Repair};
 use crate::lowrank::{LdlsdStage, LowRankStage};
 use crate::neural::NeuralStage;
 use crate::stage::{Framing, Stage};
@@ -66,7 +67,7 @@ impl Method {
 
             Self::Graph => copies(GraphStage::new(&framing, profiles), channels),
 
-            Self::Graph2012 => copies(Suppressor::new(&framing), channels),
+            Self::Graph2012 => copies(Graph2012Stage::new(&framing, profiles, Repair::LAST), channels),
 
             Self::LowRank => {
                 let framing = Framing::hann(rate);

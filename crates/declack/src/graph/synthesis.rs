@@ -28,7 +28,7 @@ pub struct Stock<'a> {
 pub const MEAN_STEP: f32 = 200.0;
 
 /// One object's hits in the graph's bands, each scaled so that its loudest frame has unit power.
-pub struct Object(Vec<Vec<Coarse>>);
+pub struct Object(pub Vec<Vec<Coarse>>);
 
 impl Object {
     pub fn new(profile: &Profile) -> Self {
