@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import copy
 import time
 from collections import defaultdict
@@ -13,7 +12,6 @@ import corpus
 import loss
 import numpy as np
 import torch
-from export import export
 from model import STATE, Logits, Network
 from pesq import NoUtterancesError, pesq
 from scenes import Scene, Studio
@@ -143,17 +141,3 @@ def train(folder: Path, work: Path, steps: int, seed: int) -> Network:
             torch.save((step, best_loss, [part.state_dict() for part in parts]), work / "checkpoint.part")
             (work / "checkpoint.part").replace(checkpoint)
     return best
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="the corpus's train folder")
-    parser.add_argument("work", type=Path, help="a folder for decoded audio and checkpoints")
-    parser.add_argument("--steps", type=int, default=58_000)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    export(train(options.corpus, options.work, options.steps, options.seed))
-
-
-if __name__ == "__main__":
-    main()
