@@ -73,7 +73,7 @@ def speech(corpus: Corpus, rate: int, rng: Generator) -> Sound:
         else:
             voice = turn(corpus, rate, end - start, rng)
             voice = whispered(voice, rng) if style < 0.06 else voice
-        fade = np.linspace(0, 1, rate // 50, dtype=np.float32)
+        fade = np.linspace(0, 1, int(log_uniform(0.0002, 0.03, rng) * rate), dtype=np.float32)
         voice[: len(fade)] *= fade
         voice[-len(fade) :] *= fade[::-1]
         samples[start:end] = voice * db(rng.normal(0, 3.5))

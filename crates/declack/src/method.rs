@@ -67,7 +67,10 @@ impl Method {
 
             Self::Graph => copies(GraphStage::new(&framing, profiles), channels),
 
-            Self::Graph2012 => copies(Graph2012Stage::new(&framing, profiles, Repair::LAST), channels),
+            Self::Graph2012 => copies(
+                Graph2012Stage::new(&framing, profiles, Repair::LAST),
+                channels,
+            ),
 
             Self::LowRank => {
                 let framing = Framing::hann(rate);

@@ -17,10 +17,12 @@ const DB: f32 = LN_10 / 10.0;
 /// Frames of band powers in half-decibel steps, one recording after another.
 pub type Statistics = [[u8; COARSE]];
 
-/// What hits are mixed with. Each noise is one block long.
+/// What hits are mixed with.
 #[derive(Clone, Copy)]
 pub struct Stock<'a> {
+    /// Talkers.
     pub speech: &'a Statistics,
+    /// Backgrounds, each one block long.
     pub noise: &'a Statistics,
 }
 

@@ -26,6 +26,7 @@ pub struct Features {
     omlsa: OmLsa,
     level: Level,
     power: Buffer,
+    last_power: Buffer,
     turn_re: Buffer,
     turn_im: Buffer,
     /// All but the first feature, for the frame that is still the look-ahead.
@@ -41,6 +42,7 @@ impl Features {
             omlsa: OmLsa::new(BANDS, SPEECH_BANDS),
             level: Level::default(),
             power: Buffer::zeros(BANDS),
+            last_power: Buffer::zeros(BANDS),
             turn_re: Buffer::zeros(framing.bins().min(769)),
             turn_im: Buffer::zeros(framing.bins().min(769)),
             ahead: Buffer::zeros((FEATURES - 1) * BANDS),
@@ -55,8 +57,19 @@ impl Features {
         self.imcra.reset();
         self.omlsa.reset();
         self.level = Level::default();
+        self.power.fill(0.0);
         self.ahead.fill(0.0);
         self.ahead[..BANDS].fill(DEPTH.ln().mul_add(PER_NEPER, 1.0));
+    }
+
+    /// The power in each band of the frame that the inputs are for.
+    pub fn power(&self) -> &[f32] {
+        &self.last_power
+    }
+
+    /// How many frames have had sound.
+    pub fn frames(&self) -> u64 {
+        self.imcra.frames()
     }
 
     /// The steady noise's power in each band.
@@ -66,6 +79,7 @@ impl Features {
 
     /// Takes the next frame and returns the inputs for the one before it, feature by feature.
     pub fn step(&mut self, next: &Spectrum) -> &[f32] {
+        std::mem::swap(&mut self.power, &mut self.last_power);
         self.values[BANDS..].copy_from_slice(&self.ahead);
         run!(simd => self.describe(simd, next));
         self.values[..BANDS].copy_from_slice(&self.ahead[..BANDS]);

@@ -1,13 +1,22 @@
 use super::features::Features;
 use super::network::Network;
 use super::nodes::{Graph, taught_nodes};
-use crate::bands::spread;
+use crate::bands::{BANDS, Bands, spread};
 use crate::gate::Gate;
+use crate::simd::*;
 use crate::stage::{Framing, Spectrum, Stage};
 use crate::{Estimate, Profile};
 
 /// The probabilities of a transient at which a hit begins and ends.
 const HIT: Gate = Gate::new(0.6, 0.2);
+/// The step into a stream's first frames is not a hit.
+const OPENING_FRAMES: u64 = 3;
+/// A hit is reported until its power is this share (−13 dB) of its peak, though its tail is
+/// removed for longer. The peak fades by this much a frame, so that a softer hit can follow.
+const REPORTED_SHARE: f32 = 0.05;
+const PEAK_KEPT: f32 = 0.93;
+/// IMCRA overstates the noise a little, and more so among hits.
+const ROOM_SHARE: f32 = 0.7;
 /// After this many frames of digital silence nothing is left in the window, and the network waits.
 const SILENT_FRAMES: usize = 5;
 
@@ -17,6 +26,7 @@ pub struct NeuralStage {
     features: Features,
     network: Network,
     gate: Gate,
+    hit_peak: f32,
     silent_frames: usize,
 }
 
@@ -27,8 +37,33 @@ impl NeuralStage {
             features: Features::new(framing),
             network: Network::new(Graph::new(&nodes)),
             gate: HIT,
+            hit_peak: 0.0,
             silent_frames: SILENT_FRAMES,
         }
+    }
+
+    /// The gains that leave the background, but never dig below the steady noise: that would
+    /// leave a hole in the room tone.
+    fn room_gains(&self) -> Bands {
+        let (power, noise) = (self.features.power(), self.features.noise_power());
+        let mut gains = [0.0; BANDS];
+        run!(simd => for at in starts(BANDS) {
+            let floor = (load(simd, noise, at) * ROOM_SHARE / load(simd, power, at)).sqrt();
+            store(load(simd, self.network.background_gains(), at).max(floor), &mut gains, at);
+        });
+        gains
+    }
+
+    fn transient_power(&self) -> f32 {
+        let (power, gains) = (self.features.power(), self.network.background_gains());
+        run!(simd => {
+            let mut total = splat(simd, 0.0);
+            for at in starts(power.len()) {
+                let cut = 1.0 - load(simd, gains, at);
+                total = (cut * cut).mul_add(load(simd, power, at), total);
+            }
+            total.reduce_sum()
+        })
     }
 }
 
@@ -49,13 +84,20 @@ impl Stage for NeuralStage {
             return false;
         }
         self.network.step(self.features.step(spectrum));
-        let hit = self.gate.update(self.network.hit());
+        let hit = self.features.frames() > OPENING_FRAMES && self.gate.update(self.network.hit());
         match (keep_background, hit) {
             (false, _) => spread(self.network.speech_gains(), gains),
-            (true, true) => spread(self.network.background_gains(), gains),
+            (true, true) => spread(&self.room_gains(), gains),
             (true, false) => gains.fill(1.0),
         }
-        hit
+        let removed = if hit { self.transient_power() } else { 0.0 };
+        self.hit_peak = if hit {
+            removed.max(self.hit_peak * PEAK_KEPT)
+        } else {
+            0.0
+        };
+        // With the background kept, every frame that is changed is reported.
+        removed > self.hit_peak * REPORTED_SHARE || (hit && keep_background)
     }
 
     fn estimate(&self, what: Estimate, power: &[f32], out: &mut [f32]) -> bool {
@@ -77,6 +119,6 @@ impl Stage for NeuralStage {
     fn reset(&mut self) {
         self.features.reset();
         self.network.reset();
-        (self.gate, self.silent_frames) = (HIT, SILENT_FRAMES);
+        (self.gate, self.hit_peak, self.silent_frames) = (HIT, 0.0, SILENT_FRAMES);
     }
 }

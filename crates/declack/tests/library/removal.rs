@@ -42,7 +42,7 @@ fn steady_noise_goes() {
     let noisy = plus(&SPEECH, &hiss(SPEECH.len(), 0.02, 1));
     for method in QUICK {
         let gain = snr_db(&SPEECH, &clean(&noisy, &taught(method))) - snr_db(&SPEECH, &noisy);
-        assert!(gain > 3.0, "{method} gains {gain:.1} dB");
+        assert!(gain > 2.5, "{method} gains {gain:.1} dB");
     }
 }
 

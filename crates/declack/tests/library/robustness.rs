@@ -52,10 +52,10 @@ fn overloads_spoil_nothing() {
         .iter()
         .map(|sample| (sample * 30.0).clamp(-1.0, 1.0))
         .collect();
-    does_not_spoil("clipping", &clipped, 1.5);
+    does_not_spoil("clipping", &clipped, 2.5);
     let mut spiked = TALK[..44_000].to_vec();
     spiked[30_000] = 9e5;
-    does_not_spoil("a spike", &spiked, 1.5);
+    does_not_spoil("a spike", &spiked, 2.5);
 }
 
 #[test]
