@@ -11,11 +11,11 @@ use crate::spectrogram::{framing, run};
 const LANES: usize = 16;
 /// The first frames' windows are mostly empty. The next few are taken to hold noise alone.
 const PARTIAL_FRAMES: usize = 2;
-const START_FRAMES: usize = 8;
+const START_FRAMES: usize = 12;
 /// The SNR that speech is assumed to have where it is present. Tuned, like the rest.
-const TYPICAL_SNR: f32 = 31.6;
+const TYPICAL_SNR: f32 = 300.0;
 /// The share of the noise power that each 10 ms frame keeps.
-const NOISE_MEMORY: f32 = 0.87;
+const NOISE_MEMORY: f32 = 0.99;
 /// The decision-directed rule's smoothing, and its least prior SNR.
 const SNR_MEMORY: f32 = 0.98;
 const LEAST_PRIOR_SNR: f32 = 0.003_16;

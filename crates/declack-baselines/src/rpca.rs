@@ -8,7 +8,7 @@ use crate::spectrogram::{framing, magnitudes, resynthesise};
 
 /// λ, as a multiple of the usual 1/√max(bins, frames). Tuned, like the floor.
 const SPARSITY: f32 = 1.0;
-const LEAST_GAIN: f32 = 0.0;
+const LEAST_GAIN: f32 = 0.1;
 /// The penalty's start, over the matrix's norm, and its growth in each iteration, as published.
 const FIRST_PENALTY: f32 = 1.25;
 const PENALTY_GROWTH: f32 = 1.5;

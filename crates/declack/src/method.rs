@@ -72,11 +72,7 @@ impl Method {
                 channels,
             ),
 
-            Self::LowRank => {
-                let framing = Framing::hann(rate);
-                let stages = copies(LowRankStage::new(&framing), channels);
-                return (framing, stages);
-            }
+            Self::LowRank => copies(LowRankStage::new(&framing), channels),
 
             Self::Ldlsd => {
                 let framing = Framing::hann(rate);

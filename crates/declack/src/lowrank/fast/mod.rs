@@ -7,6 +7,7 @@ mod block;
 mod floor;
 mod matrix;
 mod presence;
+mod smoother;
 mod solver;
 mod stage;
 

@@ -8,36 +8,37 @@ use std::ops::Range;
 
 use super::FRAMES;
 use super::matrix::{Square, multiply};
+use super::smoother::{Smoother, weights};
 use crate::simd::*;
 
-const BIAS: f32 = -2.72;
+const BIAS: f32 = -2.55;
 /// On the magnitude itself. It is negative: a peak that its neighbours lack is the noise's.
-const OWN_WEIGHT: f32 = -1.92;
+const OWN_WEIGHT: f32 = -1.97;
 /// Added to the magnitude before its logarithm, since a dip in noise says nothing.
 const OWN_OFFSET: f32 = 0.3;
 /// On its average over neighbouring frames, whose weights fall by e in this many frames.
-const LOCAL_WEIGHT: f32 = 3.63;
-const FRAMES_BEHIND: f32 = 1.42;
-const FRAMES_AHEAD: f32 = 1.13;
+const LOCAL_WEIGHT: f32 = 3.29;
+const FRAMES_BEHIND: f32 = 1.36;
+const FRAMES_AHEAD: f32 = 1.06;
 /// On the average of that over neighbouring bins, whose weights fall by e in this many bins.
-const BROAD_WEIGHT: f32 = 1.84;
-const BROAD_BINS: f32 = 7.3;
+const BROAD_WEIGHT: f32 = 2.52;
+const BROAD_BINS: f32 = 5.1;
 /// On its average over seconds: a bin where speech has not been is unlikely to hold any now.
-const LONG_TERM_WEIGHT: f32 = 2.25;
+const LONG_TERM_WEIGHT: f32 = 2.08;
 /// On the frame's mean over its bins of noise, which rises with each blow of a pulsing noise.
-const PULSE_WEIGHT: f32 = -0.94;
+const PULSE_WEIGHT: f32 = -1.86;
 /// Added to the log odds in choosing those bins, so that only the plainest noise counts.
-const PULSE_MARGIN: f32 = 2.89;
+const PULSE_MARGIN: f32 = 3.01;
 /// On the pattern of harmonics in the lowest 2 kHz, where a voice's are clearest.
-const HARMONIC_WEIGHT: f32 = 3.11;
+const HARMONIC_WEIGHT: f32 = 7.02;
 const HARMONIC_BINS: usize = 64;
 /// Combs for pitches of 400 down to 70 Hz: from this many teeth in those bins, in steps of a half.
 const COMBS: usize = 48;
 const FEWEST_TEETH: f32 = 5.0;
 /// The spectral envelope, which the combs must not see, is smoothed over this many bins.
-const ENVELOPE_BINS: f32 = 1.19;
+const ENVELOPE_BINS: f32 = 0.88;
 /// A comb's response counts as far as it exceeds this, which noise alone seldom does.
-const COMB_THRESHOLD: f32 = 0.33;
+const COMB_THRESHOLD: f32 = 0.383;
 
 /// The logarithm of a whitened magnitude, as the log odds and the gain use it.
 #[inline(always)]
@@ -49,8 +50,7 @@ pub fn own_level<S: Simd>(magnitude: Vector<S>) -> Vector<S> {
 pub struct Presence {
     bins: usize,
     across_frames: Square,
-    /// For each bin, one over the sum of the weights in its broad average.
-    broad_scale: Vec<f32>,
+    broad: Smoother,
     /// From bins to combs, without the envelope, and from combs back to bins.
     comb_analysis: Vec<f32>,
     comb_synthesis: Vec<f32>,
@@ -60,10 +60,8 @@ pub struct Presence {
 impl Presence {
     pub fn new(bins: usize) -> Self {
         let frame_weights: Vec<_> = (0..FRAMES)
-            .map(|frame| neighbours(frame, FRAMES, FRAMES_BEHIND, FRAMES_AHEAD))
+            .map(|frame| weights(frame, FRAMES, FRAMES_BEHIND, FRAMES_AHEAD))
             .collect();
-        let decay = (-1.0 / BROAD_BINS).exp();
-        let one_side = |count: usize| (1.0 - decay.powi(count as i32)) / (1.0 - decay);
         let comb = |index: usize, bin: usize| {
             let teeth = FEWEST_TEETH + 0.5 * index as f32;
             0.25 * (TAU * teeth * bin as f32 / HARMONIC_BINS as f32).cos()
@@ -71,7 +69,7 @@ impl Presence {
         let mut comb_analysis = vec![0.0; COMBS * HARMONIC_BINS];
         let mut comb_synthesis = Vec::with_capacity(HARMONIC_BINS * COMBS);
         for bin in 0..HARMONIC_BINS {
-            let envelope = neighbours(bin, HARMONIC_BINS, ENVELOPE_BINS, ENVELOPE_BINS);
+            let envelope = weights(bin, HARMONIC_BINS, ENVELOPE_BINS, ENVELOPE_BINS);
             for (index, row) in comb_analysis.chunks_mut(HARMONIC_BINS).enumerate() {
                 let tooth = comb(index, bin);
                 row[bin] += tooth;
@@ -84,9 +82,7 @@ impl Presence {
         Self {
             bins,
             across_frames: Square::from_fn(|from, to| frame_weights[to][from]),
-            broad_scale: (0..bins)
-                .map(|bin| 1.0 / (one_side(bin + 1) + one_side(bins - bin) - 1.0))
-                .collect(),
+            broad: Smoother::new(bins, BROAD_BINS),
             comb_analysis,
             comb_synthesis,
             local: Buffer::zeros(bins.next_multiple_of(LANES) * FRAMES),
@@ -124,14 +120,14 @@ impl Presence {
         long_term: &[f32],
         out: &mut [f32],
     ) {
-        let decay = (-1.0 / BROAD_BINS).exp();
+        let decay = self.broad.decay;
         let mut below = splat(simd, 0.0);
         for at in starts(self.bins * FRAMES) {
             below = below.mul_add(decay, load(simd, &self.local, at));
             store(below, out, at);
         }
         let mut above = splat(simd, 0.0);
-        for (bin, &scale) in self.broad_scale.iter().enumerate().rev() {
+        for (bin, &scale) in self.broad.scale.iter().enumerate().rev() {
             let (at, lasting) = (bin * FRAMES, splat(simd, long_term[bin]));
             let local = load(simd, &self.local, at);
             let broad = above.mul_add(decay, load(simd, out, at)) * scale;
@@ -180,22 +176,4 @@ fn discount_pulses<S: Simd>(simd: S, whitened: &[f32], log_odds: &mut [f32]) {
     for at in starts(whitened.len()) {
         store(load(simd, log_odds, at) + discount, log_odds, at);
     }
-}
-
-/// Weights on `0..count` that sum to one and fall away exponentially on each side of `centre`.
-fn neighbours(centre: usize, count: usize, reach_below: f32, reach_above: f32) -> Vec<f32> {
-    /// Smaller weights would only make denormals.
-    const LEAST_EXPONENT: f32 = -20.0;
-    let weight = |index: usize| {
-        let reach = if index < centre {
-            reach_below
-        } else {
-            reach_above
-        };
-        (-(index.abs_diff(centre) as f32) / reach)
-            .max(LEAST_EXPONENT)
-            .exp()
-    };
-    let total: f32 = (0..count).map(weight).sum();
-    (0..count).map(|index| weight(index) / total).collect()
 }
