@@ -72,7 +72,7 @@ impl Method {
                 channels,
             ),
 
-            Self::LowRank => copies(LowRankStage::new(&framing), channels),
+            Self::LowRank => copies(LowRankStage::new(&framing, profiles), channels),
 
             Self::Ldlsd => {
                 let framing = Framing::hann(rate);

@@ -136,6 +136,11 @@ impl Block {
         }
     }
 
+    /// Each bin's RMS magnitude of noise.
+    pub fn noise(&self) -> &[f32] {
+        &self.noise
+    }
+
     pub fn gains(&self, frame: usize) -> &[f32] {
         &self.gains[frame * self.noise.len()..][..self.noise.len()]
     }

@@ -5,6 +5,7 @@
 
 mod block;
 mod floor;
+mod hits;
 mod matrix;
 mod presence;
 mod smoother;
