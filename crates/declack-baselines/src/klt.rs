@@ -16,11 +16,11 @@ const HOP: usize = 4;
 /// The first 120 ms of sound are taken to hold noise alone.
 const START_WINDOWS: usize = 6;
 /// A window with less than this times the noise's power updates it. Tuned, like the rest.
-const PAUSE_RATIO: f64 = 1.2;
-const NOISE_MEMORY: f64 = 0.98;
+const PAUSE_RATIO: f64 = 1.0;
+const NOISE_MEMORY: f64 = 0.99;
 /// The Lagrange multiplier μ, which trades distortion for quiet: its value at an SNR of 0 dB.
-const TRADE_OFF: f64 = 4.2;
-const LEAST_GAIN: f64 = 0.0;
+const TRADE_OFF: f64 = 16.0;
+const LEAST_GAIN: f64 = 0.15;
 /// μ falls by one for each so many decibels, down to 1 and up to this much over its value at 0 dB.
 const DECIBELS_PER_STEP: f64 = 6.25;
 const MOST_EXTRA: f64 = 0.8;

@@ -9,9 +9,9 @@ use crate::Dictionary;
 use crate::spectrogram::{framing, magnitudes, resynthesise};
 
 /// λ and g, over √frames. Tuned, like the floor.
-const SPARSITY: f32 = 2.0;
-const RESIDUAL_WEIGHT: f32 = 10.0;
-const LEAST_GAIN: f32 = 0.0;
+const SPARSITY: f32 = 2.8;
+const RESIDUAL_WEIGHT: f32 = 25.0;
+const LEAST_GAIN: f32 = 0.05;
 /// The ADMM penalty ρ, over √frames.
 const PENALTY: f32 = 2.0;
 const ITERATIONS: usize = 40;

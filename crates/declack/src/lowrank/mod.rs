@@ -6,6 +6,8 @@ mod fast;
 #[cfg(test)]
 mod planted;
 mod published;
+#[cfg(test)]
+mod tests;
 
 pub use fast::LowRankStage;
 pub use published::{LdlsdStage, proximal};

@@ -16,18 +16,18 @@ const BAND_STARTS: [usize; 3] = [0, 144, 272];
 /// Whitened magnitudes are kept within ±80 dB, where the gain has long since saturated.
 const WHITENED_RANGE: f32 = 1e4;
 /// The dictionary's mask is a sharper and more generous form of the log odds.
-const MASK_SLOPE: f32 = 3.46;
-const MASK_BIAS: f32 = 2.54;
+const MASK_SLOPE: f32 = 3.74;
+const MASK_BIAS: f32 = 2.56;
 /// The prior SNR's logarithm is this sum of the log odds and the logarithms of the speech term
 /// and of the whitened magnitude.
-const ODDS_WEIGHT: f32 = 0.57;
+const ODDS_WEIGHT: f32 = 0.55;
 const SPEECH_WEIGHT: f32 = 0.87;
-const MAGNITUDE_WEIGHT: f32 = -0.85;
-const SNR_BIAS: f32 = -0.59;
+const MAGNITUDE_WEIGHT: f32 = -0.79;
+const SNR_BIAS: f32 = -0.73;
 /// Added to the speech term, so that a bin that the dictionary lacks is not ruled out.
 const SPEECH_OFFSET: f32 = 0.01;
-/// −30 dB. An even bed of noise hides what is left of its peaks.
-const LEAST_GAIN: f32 = 0.03;
+/// −34 dB. An even bed of noise hides what is left of its peaks.
+const LEAST_GAIN: f32 = 0.02;
 
 #[derive(Clone)]
 pub struct Block {

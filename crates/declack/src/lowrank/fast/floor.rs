@@ -12,26 +12,26 @@ use crate::stft::POWER_FLOOR;
 const WINDOW: usize = 32;
 /// How many of them lie ahead: 0.64 s, to see past the end of a word.
 pub const BLOCKS_AHEAD: usize = 8;
-/// Pauses are judged mostly by the level of about this many bins on each side. A bin judged alone
+/// Pauses are judged partly by the level of about this many bins on each side. A bin judged alone
 /// picks its own dips, and so underrates babble.
-const LEVEL_BINS: f32 = 9.6;
-const LEVEL_SHARE: f32 = 0.78;
-/// The pauses' level is the mean of the levels under the window's mean.
-const UNDER_THE_MEAN: Border = Border {
-    margin: 0.19,
-    slope: 2.7,
+const LEVEL_BINS: f32 = 7.8;
+const LEVEL_SHARE: f32 = 0.36;
+/// From the window's mean level, each step averages the blocks that are not well above the last.
+/// Unlike a minimum, this is not caught by a gap in the noise.
+const DESCENT: Border = Border {
+    margin: 0.51,
+    slope: 5.2,
 };
-/// It is at most 6.4 dB over the lowest: noise seldom dips so far, so a deeper dip is a true pause.
-const DEEPEST_DIP: f32 = 1.48;
-/// The noise power is the mean power of the blocks under the pauses' level.
-const UNDER_THE_PAUSES: Border = Border {
-    margin: 0.15,
-    slope: 5.3,
+const STEPS: usize = 2;
+/// The noise power is the mean power of the blocks under the level that this reaches.
+const PAUSES: Border = Border {
+    margin: 0.1,
+    slope: 4.6,
 };
 /// The noise's peaks are raised by this share of their height over their neighbours, since a tone
 /// that gets through stands out more than a hiss.
-const SHARPENING: f32 = 0.37;
-const SHARPENING_BINS: f32 = 2.5;
+const SHARPENING: f32 = 0.29;
+const SHARPENING_BINS: f32 = 2.6;
 /// Half a block's total weight: with less sound than this, a block counts as digital silence.
 const LEAST_WEIGHT: f32 = 4.0;
 
@@ -41,22 +41,16 @@ struct Border {
     slope: f32,
 }
 
-impl Border {
-    #[inline(always)]
-    fn absence<S: Simd>(&self, level: Vector<S>, reference: Vector<S>) -> Vector<S> {
-        // The limit keeps its products with the faintest powers from being denormal.
-        sigmoid(((reference + self.margin - level) * self.slope).max(-30.0))
-    }
-}
-
 /// Weighted sums over the frames of one block that have sound.
 #[derive(Clone)]
 struct Sums {
     power: Buffer,
     magnitude: Buffer,
     weight: f32,
-    /// Written once the block is complete.
+    /// Once the block is complete, the sums are means, and these two are written: the level by
+    /// which pauses are judged, and the power at that level.
     level: Buffer,
+    smoothed: Buffer,
 }
 
 impl Sums {
@@ -83,6 +77,7 @@ impl Floor {
             magnitude: Buffer::zeros(bins),
             weight: 0.0,
             level: Buffer::zeros(bins),
+            smoothed: Buffer::zeros(bins),
         };
         Self {
             blocks: vec![empty; WINDOW + 1],
@@ -113,7 +108,7 @@ impl Floor {
     /// over it, and moves the window on.
     pub fn advance(&mut self, noise: &mut [f32], long_term: &mut [f32]) {
         run!(simd => {
-            self.find_newest_level(simd);
+            self.complete_newest(simd);
             self.average_pauses(simd, noise, long_term);
             self.sharpener.apply(noise, -SHARPENING, &mut self.scratch);
             for at in starts(noise.len()) {
@@ -127,60 +122,82 @@ impl Floor {
     }
 
     #[inline(always)]
-    fn find_newest_level<S: Simd>(&mut self, simd: S) {
+    fn complete_newest<S: Simd>(&mut self, simd: S) {
         let newest = &mut self.blocks[WINDOW - 1];
-        if newest.weight >= LEAST_WEIGHT {
-            for at in starts(newest.level.len()) {
-                store(
-                    ln(load(simd, &newest.power, at) / newest.weight),
-                    &mut newest.level,
-                    at,
-                );
-            }
-            self.level_smoother
-                .apply(&mut newest.level, LEVEL_SHARE, &mut self.scratch);
+        if newest.weight < LEAST_WEIGHT {
+            return;
         }
+        for at in starts(newest.level.len()) {
+            let power = load(simd, &newest.power, at) / newest.weight;
+            store(power, &mut newest.power, at);
+            store(ln(power), &mut newest.level, at);
+            store(
+                load(simd, &newest.magnitude, at) / newest.weight,
+                &mut newest.magnitude,
+                at,
+            );
+        }
+        self.level_smoother
+            .apply(&mut newest.level, LEVEL_SHARE, &mut self.scratch);
+        for at in starts(newest.level.len()) {
+            store(exp(load(simd, &newest.level, at)), &mut newest.smoothed, at);
+        }
+    }
+
+    #[inline(always)]
+    fn sounding(&self) -> impl Iterator<Item = &Sums> {
+        self.blocks[..WINDOW]
+            .iter()
+            .filter(|sums| sums.weight >= LEAST_WEIGHT)
     }
 
     /// Writes the noise's level and the mean magnitude.
     #[inline(always)]
     fn average_pauses<S: Simd>(&self, simd: S, noise: &mut [f32], magnitude: &mut [f32]) {
-        let sounding = || {
-            self.blocks[..WINDOW]
-                .iter()
-                .filter(|sums| sums.weight >= LEAST_WEIGHT)
-        };
-        let count = sounding().count() as f32;
+        let count = self.sounding().count() as f32;
         if count == 0.0 {
             // With nothing to learn from, any sound stands far above the noise and passes.
             noise.fill(POWER_FLOOR.ln());
             return magnitude.fill(POWER_FLOOR.sqrt());
         }
         for at in starts(noise.len()) {
-            let (zero, mut lowest) = (splat(simd, 0.0), splat(simd, f32::MAX));
-            let (mut levels, mut magnitudes) = (zero, zero);
-            for sums in sounding() {
+            let [mut levels, mut magnitudes] = [splat(simd, 0.0); 2];
+            for sums in self.sounding() {
                 levels += load(simd, &sums.level, at);
-                lowest = lowest.min(load(simd, &sums.level, at));
-                magnitudes += load(simd, &sums.magnitude, at) * sums.weight.recip();
+                magnitudes += load(simd, &sums.magnitude, at);
             }
             store(magnitudes / count, magnitude, at);
-
-            let (mean, mut total, mut weight) = (levels / count, zero, zero);
-            for sums in sounding() {
-                let level = load(simd, &sums.level, at);
-                let absence = UNDER_THE_MEAN.absence(level, mean);
-                (total, weight) = (absence.mul_add(level, total), weight + absence);
+            let mut level = levels / count;
+            for _ in 0..STEPS {
+                level = self.mean_under(level, DESCENT, at, |sums| &sums.smoothed);
             }
-            let pauses = (total / weight).min(lowest + DEEPEST_DIP);
-
-            (total, weight) = (zero, zero);
-            for sums in sounding() {
-                let absence = UNDER_THE_PAUSES.absence(load(simd, &sums.level, at), pauses);
-                total = absence.mul_add(load(simd, &sums.power, at), total);
-                weight = absence.mul_add(sums.weight, weight);
-            }
-            store(ln(total / weight), noise, at);
+            store(
+                self.mean_under(level, PAUSES, at, |sums| &sums.power),
+                noise,
+                at,
+            );
         }
+    }
+
+    /// The level of the blocks' mean `power`, each weighted by the chance that it is under a border.
+    #[inline(always)]
+    fn mean_under<S: Simd>(
+        &self,
+        level: Vector<S>,
+        border: Border,
+        at: usize,
+        power: impl Fn(&Sums) -> &Buffer,
+    ) -> Vector<S> {
+        /// Keeps the weights' products with the faintest powers from being denormal.
+        const LEAST_LOG_ODDS: f32 = -30.0;
+        let (simd, level) = (level.simd, level + border.margin);
+        let [mut total, mut weight] = [splat(simd, 0.0); 2];
+        for sums in self.sounding() {
+            let log_odds = (level - load(simd, &sums.level, at)) * border.slope;
+            let absence = sigmoid(log_odds.max(LEAST_LOG_ODDS));
+            total = absence.mul_add(load(simd, power(sums), at), total);
+            weight += absence;
+        }
+        ln(total / weight)
     }
 }

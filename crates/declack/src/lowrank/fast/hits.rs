@@ -5,7 +5,7 @@ use crate::graph::TransientEstimator;
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
 
-/// −30 dB, as for the background.
+/// −30 dB: the estimate is too coarse to be trusted further.
 const LEAST_GAIN: f32 = 0.03;
 
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use super::matrix::{Square, gram};
 use crate::lowrank::proximal::shrink;
 
 /// The starting point's ridge; half of it is the ADMM penalty ρ on each of S = A and S = J.
-const RIDGE: f32 = 0.1;
+const RIDGE: f32 = 0.17;
 /// β/ρ: activations under this are dropped.
 const SPARSITY_THRESHOLD: f32 = 0.01;
 /// ν/ρ: taken off the activations' singular values.

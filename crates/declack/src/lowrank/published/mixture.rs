@@ -6,8 +6,8 @@ use crate::simd::*;
 
 const K_MEANS_ITERATIONS: usize = 10;
 /// The least ratio of the speech's mean to the noise's. Without it, a bin that holds only noise
-/// splits into two classes of noise.
-const LEAST_SEPARATION: f32 = 3.5;
+/// splits into two classes of noise; with much less, babble's peaks count as speech.
+const LEAST_SEPARATION: f32 = 7.0;
 /// The range of the Gamma's shape ν, outside which it collapses onto a few frames.
 const SHAPE_RANGE: (f32, f32) = (0.3, 20.0);
 /// Neither class may die out.
@@ -181,14 +181,14 @@ mod tests {
 
     const FRAMES: usize = 4000;
 
-    /// Rayleigh noise of mean 1, and in a `weight` of the frames Gamma speech of mean 8, shape 4.
+    /// Rayleigh noise of mean 1, and in a `weight` of the frames Gamma speech of mean 12, shape 4.
     fn planted(weight: f32, seed: u64) -> Vec<f32> {
         let mut rng = Rng::with_seed(seed);
         let mut draw = || {
             let is_speech = rng.f32() < weight;
             let mut exponential = || -(1.0 - rng.f32()).ln() + 1e-9;
             if is_speech {
-                (0..4).map(|_| 2.0 * exponential()).sum()
+                (0..4).map(|_| 3.0 * exponential()).sum()
             } else {
                 (exponential() / FRAC_PI_4).sqrt()
             }
@@ -212,8 +212,8 @@ mod tests {
         for (found, truth, tolerance) in [
             (mixture.speech_weight, 0.3, 0.05),
             (mixture.noise_mean, level, 0.03),
-            (mixture.speech_mean, 8.0 * level, 0.05),
-            (mixture.speech_variance, 16.0 * level * level, 0.1),
+            (mixture.speech_mean, 12.0 * level, 0.05),
+            (mixture.speech_variance, 36.0 * level * level, 0.1),
         ] {
             let found = mean(found);
             assert!(

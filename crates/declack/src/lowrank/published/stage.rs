@@ -6,18 +6,18 @@ use crate::Estimate;
 use crate::stage::{Framing, Spectrum, Stage};
 
 /// Frames in a block. Given a whole sentence, the dictionary can rebuild the noise too.
-const BLOCK: usize = 32;
+const BLOCK: usize = 16;
 /// Frames that two blocks share, over which their terms are cross-faded.
 const OVERLAP: usize = BLOCK / 4;
 const STRIDE: usize = BLOCK - OVERLAP;
 /// The paper gives no values; these scored best on training mixtures.
 const WEIGHTS: Weights = Weights {
     sparsity: 0.1,
-    low_rank: 3.0,
-    outliers: 3.0,
+    low_rank: 4.0,
+    outliers: 4.0,
 };
-/// −26 dB. Where the speech term is zero or negative, a hole would ring as musical noise.
-const LEAST_GAIN: f32 = 0.05;
+/// −22 dB. Where the speech term is zero or negative, a hole would ring as musical noise.
+const LEAST_GAIN: f32 = 0.08;
 
 /// The `ldlsd` method. Its matrices have a column for each frame of one block.
 #[derive(Clone)]
