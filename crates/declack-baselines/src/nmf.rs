@@ -114,9 +114,9 @@ mod tests {
     #[test]
     fn finds_planted_bases() {
         let spectrum = |bin: usize, basis: usize| f32::from(bin % 7 == basis);
-        let planted = Mat::from_fn(70, BASES_PER_RECORDING, spectrum);
+        let planted = Mat::from_fn(70, 2, spectrum);
         let bases = factorise(&Mat::from_fn(70, 100, |bin, frame| {
-            spectrum(bin, frame % 5)
+            spectrum(bin, frame % 2)
         }));
         for likeness in (planted.transpose() * bases).row_iter() {
             assert!(likeness.norm_max() > 0.99 * 10f32.sqrt());

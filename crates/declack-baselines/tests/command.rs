@@ -78,12 +78,10 @@ fn each_lowers_the_error_with_no_lag() {
         .iter()
         .map(|sample| sample + 0.05 * (rng.f32() - rng.f32()))
         .collect();
-    let error = |found: &[f32]| -> f32 {
-        found
-            .iter()
-            .zip(&speech)
-            .map(|(a, b)| (a - b).powi(2))
-            .sum()
+    // The error's share, whatever the level: NMF-RPCA's sparsity shrinks the speech too.
+    let dot = |a: &[f32], b: &[f32]| -> f32 { a.iter().zip(b).map(|(a, b)| a * b).sum() };
+    let error = |found: &[f32]| {
+        dot(found, found) * dot(&speech, &speech) / dot(found, &speech).powi(2) - 1.0
     };
     for method in METHODS {
         let output = cleaned(folder.path(), method, &noisy);

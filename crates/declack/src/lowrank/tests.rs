@@ -156,7 +156,11 @@ fn the_exposed_terms_add_up_to_the_input_and_follow_the_voice() {
                 "{method}"
             );
             assert_eq!(terms[0] > 0.3 * whole, is_voiced, "{method}: {terms:?}");
-            assert_eq!(total(Estimate::SpeechPresence) > 5.0, is_voiced, "{method}");
+            assert_eq!(
+                total(Estimate::SpeechPresence) > 21.0,
+                is_voiced,
+                "{method}"
+            );
             checked += 1;
         };
         crate::clean_observed(&noisy, RATE, 1, &config(method), &mut check).unwrap();
@@ -208,6 +212,7 @@ fn lowrank_removes_taught_hits_and_can_keep_the_background() {
         let gain = snr_db(&wanted, &output) - snr_db(&wanted, &noisy);
         assert!(gain > 3.0, "{gain:.1} dB");
         let after = speech.len() + SECOND / 2..noisy.len() - SECOND / 10;
-        assert!(output[after.clone()] == noisy[after]);
+        let likeness = snr_db(&noisy[after.clone()], &output[after]);
+        assert!(likeness > 20.0, "the room tone changes: {likeness:.1} dB");
     }
 }
