@@ -16,6 +16,8 @@ pub struct LowRankStage {
     /// A ring of frames' magnitudes.
     waiting: Vec<Buffer>,
     oldest: usize,
+    /// Blocks are counted from the first sound, so that silence before it changes nothing.
+    has_started: bool,
     hits: Hits,
     floor: Floor,
     presence: Presence,
@@ -29,6 +31,7 @@ impl LowRankStage {
         let mut stage = Self {
             waiting: vec![Buffer::zeros(bins); WAITING],
             oldest: 0,
+            has_started: false,
             hits: Hits::new(framing, profiles, WAITING),
             floor: Floor::new(bins),
             presence: Presence::new(bins),
@@ -65,6 +68,11 @@ impl Stage for LowRankStage {
     }
 
     fn step(&mut self, spectrum: &Spectrum, keep_background: bool, gains: &mut [f32]) -> bool {
+        self.has_started |= !spectrum.is_silent();
+        if !self.has_started {
+            gains.fill(1.0);
+            return false;
+        }
         let magnitude = &mut self.waiting[self.oldest];
         run!(simd => for at in starts(magnitude.len()) {
             store(load(simd, spectrum.power(), at).sqrt(), magnitude, at);
@@ -120,7 +128,7 @@ impl Stage for LowRankStage {
 
     fn reset(&mut self) {
         self.waiting.iter_mut().for_each(|frame| frame.fill(0.0));
-        self.oldest = 0;
+        (self.oldest, self.has_started) = (0, false);
         self.hits.reset();
         self.floor.reset();
         for _ in 0..self.blocks.len() {
