@@ -61,25 +61,19 @@ impl Method {
         channels: usize,
         profiles: &[Profile],
     ) -> (Framing, Vec<Box<dyn Stage>>) {
-        let framing = Framing::low_delay(rate);
+        let framing = match self {
+            Self::Ldlsd => Framing::hann(rate),
+            _ => Framing::low_delay(rate),
+        };
         let stages = match self {
             Self::Neural => copies(NeuralStage::new(&framing, profiles), channels),
-
             Self::Graph => copies(GraphStage::new(&framing, profiles), channels),
-
             Self::Graph2012 => copies(
                 Graph2012Stage::new(&framing, profiles, Repair::LAST),
                 channels,
             ),
-
             Self::LowRank => copies(LowRankStage::new(&framing, profiles), channels),
-
-            Self::Ldlsd => {
-                let framing = Framing::hann(rate);
-                let stages = copies(LdlsdStage::new(&framing), channels);
-                return (framing, stages);
-            }
-
+            Self::Ldlsd => copies(LdlsdStage::new(&framing), channels),
             Self::OmLsa => copies(Suppressor::new(&framing), channels),
         };
         (framing, stages)

@@ -93,10 +93,10 @@ impl Kernel {
         let mut slopes = faer::Scale(2.0 / widths.scale) * &centres;
         let squared = |centre: faer::ColRef<f32>| -centre.squared_norm_l2() / widths.scale;
         let mut biases: Vec<f32> = centres.col_iter().map(squared).collect();
-        for m in 0..taught {
+        for (m, bias) in biases[..taught].iter_mut().enumerate() {
             let model = directions.subrows(set.types[m] * DIRECTIONS, DIRECTIONS);
             let coordinates = model * set.frames.col(m);
-            biases[m] -= coordinates.squared_norm_l2();
+            *bias -= coordinates.squared_norm_l2();
             let mut slope = slopes.col_mut(m);
             slope += faer::Scale(2.0) * (model.transpose() * coordinates);
         }

@@ -25,8 +25,8 @@ pub struct Features {
     imcra: Imcra,
     omlsa: OmLsa,
     level: Level,
+    next_power: Buffer,
     power: Buffer,
-    last_power: Buffer,
     turn_re: Buffer,
     turn_im: Buffer,
     /// All but the first feature, for the frame that is still the look-ahead.
@@ -41,8 +41,8 @@ impl Features {
             imcra: Imcra::new(BANDS),
             omlsa: OmLsa::new(BANDS, SPEECH_BANDS),
             level: Level::default(),
+            next_power: Buffer::zeros(BANDS),
             power: Buffer::zeros(BANDS),
-            last_power: Buffer::zeros(BANDS),
             turn_re: Buffer::zeros(framing.bins().min(769)),
             turn_im: Buffer::zeros(framing.bins().min(769)),
             ahead: Buffer::zeros((FEATURES - 1) * BANDS),
@@ -57,14 +57,19 @@ impl Features {
         self.imcra.reset();
         self.omlsa.reset();
         self.level = Level::default();
-        self.power.fill(0.0);
+        self.next_power.fill(0.0);
         self.ahead.fill(0.0);
         self.ahead[..BANDS].fill(DEPTH.ln().mul_add(PER_NEPER, 1.0));
     }
 
     /// The power in each band of the frame that the inputs are for.
     pub fn power(&self) -> &[f32] {
-        &self.last_power
+        &self.power
+    }
+
+    /// OM-LSA's gain in each band of that frame.
+    pub fn classical_gains(&self) -> &[f32] {
+        &self.values[3 * BANDS..4 * BANDS]
     }
 
     /// How many frames have had sound.
@@ -79,7 +84,7 @@ impl Features {
 
     /// Takes the next frame and returns the inputs for the one before it, feature by feature.
     pub fn step(&mut self, next: &Spectrum) -> &[f32] {
-        std::mem::swap(&mut self.power, &mut self.last_power);
+        std::mem::swap(&mut self.next_power, &mut self.power);
         self.values[BANDS..].copy_from_slice(&self.ahead);
         run!(simd => self.describe(simd, next));
         self.values[..BANDS].copy_from_slice(&self.ahead[..BANDS]);
@@ -88,24 +93,29 @@ impl Features {
 
     #[inline(always)]
     fn describe<S: Simd>(&mut self, simd: S, spectrum: &Spectrum) {
-        pool_with(simd, spectrum.power(), &mut self.power);
+        pool_with(simd, spectrum.power(), &mut self.next_power);
         for at in starts(BANDS) {
             store(
-                load(simd, &self.power, at).max(POWER_FLOOR),
-                &mut self.power,
+                load(simd, &self.next_power, at).max(POWER_FLOOR),
+                &mut self.next_power,
                 at,
             );
         }
         if !spectrum.is_silent() {
-            self.imcra.update(&self.power);
-            self.level.update(sum(simd, &self.power) / BANDS as f32);
+            self.imcra.update(&self.next_power);
+            self.level
+                .update(sum(simd, &self.next_power) / BANDS as f32);
         }
         let (levels, rest) = self.ahead.split_at_mut(BANDS);
         let (snrs, rest) = rest.split_at_mut(BANDS);
         let (gains, rest) = rest.split_at_mut(BANDS);
         let (cosines, sines) = rest.split_at_mut(BANDS);
-        self.omlsa
-            .gains(&self.power, self.imcra.noise_power(), Evidence::None, gains);
+        self.omlsa.gains(
+            &self.next_power,
+            self.imcra.noise_power(),
+            Evidence::None,
+            gains,
+        );
 
         // The turn of phase from one bin to the next says when in the frame the sound falls.
         let (res, ims) = (spectrum.re(), spectrum.im());
@@ -120,7 +130,7 @@ impl Features {
 
         let floor = self.level.ln().exp() * DEPTH;
         for at in starts(BANDS) {
-            let power = load(simd, &self.power, at) + floor;
+            let power = load(simd, &self.next_power, at) + floor;
             let noise = load(simd, self.imcra.noise_power(), at) + floor;
             let ln_power = ln(power);
             store(

@@ -15,6 +15,8 @@ const OPENING_FRAMES: u64 = 3;
 /// removed for longer. The peak fades by this much a frame, so that a softer hit can follow.
 const REPORTED_SHARE: f32 = 0.05;
 const PEAK_KEPT: f32 = 0.93;
+/// −21 dB: much higher, and the noise that it lets through begins to cost quality.
+const LEAST_OF_CLASSICAL: f32 = 0.09;
 /// IMCRA overstates the noise a little, and more so among hits.
 const ROOM_SHARE: f32 = 0.7;
 /// After this many frames of digital silence nothing is left in the window, and the network waits.
@@ -40,6 +42,19 @@ impl NeuralStage {
             hit_peak: 0.0,
             silent_frames: SILENT_FRAMES,
         }
+    }
+
+    /// In very loud noise the network may mute speech that it is unsure of. So, away from
+    /// transients, its gains are not let fall far below OM-LSA's.
+    fn speech_gains(&self) -> Bands {
+        let (network, classical) = (&self.network, self.features.classical_gains());
+        let mut gains = [0.0; BANDS];
+        run!(simd => for at in starts(BANDS) {
+            let steady = load(simd, network.background_gains(), at);
+            let floor = load(simd, classical, at) * steady * steady * LEAST_OF_CLASSICAL;
+            store(load(simd, network.speech_gains(), at).max(floor), &mut gains, at);
+        });
+        gains
     }
 
     /// The gains that leave the background, but never dig below the steady noise: that would
@@ -86,7 +101,7 @@ impl Stage for NeuralStage {
         self.network.step(self.features.step(spectrum));
         let hit = self.features.frames() > OPENING_FRAMES && self.gate.update(self.network.hit());
         match (keep_background, hit) {
-            (false, _) => spread(self.network.speech_gains(), gains),
+            (false, _) => spread(&self.speech_gains(), gains),
             (true, true) => spread(&self.room_gains(), gains),
             (true, false) => gains.fill(1.0),
         }

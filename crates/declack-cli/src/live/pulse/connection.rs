@@ -20,6 +20,10 @@ const MESSAGE_BYTES: usize = 1 << 17;
 /// The channel of messages that are not audio.
 const COMMANDS: u32 = u32::MAX;
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "boxing would allocate on the audio thread"
+)]
 pub enum Message<'a> {
     Audio(&'a [u8]),
     Command(Command),

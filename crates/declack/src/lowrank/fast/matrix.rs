@@ -88,13 +88,13 @@ impl Square {
     }
 
     pub fn transposed(&self) -> Self {
-        gram(self, &*Self::IDENTITY)
+        gram(self, &Self::IDENTITY)
     }
 
     /// The inverse of a positive definite matrix, by Gauss–Jordan elimination in place.
     pub fn inverse(mut self) -> Self {
         run!(simd => for pivot in 0..LANES {
-            let unit = load(simd, &*Self::IDENTITY, pivot * LANES);
+            let unit = load(simd, &Self::IDENTITY, pivot * LANES);
             let others = 1.0 - unit;
             let lead = load(simd, &self, pivot * LANES);
             let lead = lead.mul_add(others, unit) / self[pivot * LANES + pivot];
