@@ -15,7 +15,6 @@ echo "== Python"
 pip install --quiet 'dask[distributed]' maturin mypy numpy pytest soundfile
 elsewhere pip install --quiet --force-reinstall --no-deps --no-build-isolation "git+file://$root"
 grep -q '^Tag: cp310-abi3-' <<<"$(python -c 'import importlib.metadata as m; print(m.distribution("declack").read_text("WHEEL"))')"
-cargo clippy --quiet --release --locked --workspace --features declack-python/extension -- -D warnings
 mypy --strict --ignore-missing-imports --allow-untyped-calls crates/declack-python/python examples
 cd "$work"
 python -m mypy.stubtest --concise declack

@@ -12,6 +12,7 @@ fn place(message: &str) -> f64 {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn a_truncated_file_is_refused_and_can_be_salvaged() {
     let scratch = Scratch::with_samples();
     let pages = "-page_duration 200000";
@@ -61,6 +62,7 @@ fn a_truncated_file_is_refused_and_can_be_salvaged() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn truncated_mp4_and_avi_are_refused() {
     let scratch = Scratch::with_samples();
     let fragments = "-movflags empty_moov -frag_duration 500000";
@@ -117,6 +119,7 @@ fn a_hole_in_the_middle_is_found() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn what_is_not_audio_gets_its_name_and_the_cause() {
     let scratch = Scratch::new();
     let with_format = |format: Vec<u8>| riff(&[&format, &chunk("data", &noise(4_000))]);

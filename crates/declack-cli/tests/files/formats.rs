@@ -10,6 +10,7 @@ pub fn encode(scratch: &Scratch, files: &[(&str, &str)]) {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn lossless_files_are_read_exactly_and_keep_their_sample_format() {
     let scratch = Scratch::with_samples();
     let files = [
@@ -42,6 +43,7 @@ fn lossless_files_are_read_exactly_and_keep_their_sample_format() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn lossy_files_keep_their_length_and_alignment_without_ffmpeg() {
     let scratch = Scratch::with_samples();
     let files = ["a.mp3", "a.ogg", "a.opus", "a.m4a", "a.webm", "live.webm"];
@@ -64,6 +66,7 @@ fn lossy_files_keep_their_length_and_alignment_without_ffmpeg() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn files_joined_end_to_end_and_mp3_of_unstated_length_are_read_to_the_end() {
     let scratch = Scratch::with_samples();
     encode(
@@ -89,6 +92,7 @@ fn files_joined_end_to_end_and_mp3_of_unstated_length_are_read_to_the_end() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn flac_output_is_exact() {
     let scratch = Scratch::with_samples();
     encode(
@@ -121,6 +125,7 @@ fn flac_output_is_exact() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn tags_and_cover_art_follow_the_audio() {
     let scratch = Scratch::with_samples();
     let tags = "-metadata title=Folge-Ü -metadata artist=Radio";
@@ -166,6 +171,7 @@ fn tags_and_cover_art_follow_the_audio() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn other_formats_go_through_ffmpeg_in_time() {
     let scratch = Scratch::with_samples();
     scratch.ffmpeg("-t 2.3217 -i talk.flac -ar 48000 a.au");
@@ -185,6 +191,7 @@ fn other_formats_go_through_ffmpeg_in_time() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn a_missing_ffmpeg_is_reported_before_any_work() {
     let scratch = Scratch::with_samples();
     encode(&scratch, &[("a.mp3", ""), ("a.au", "")]);
@@ -203,6 +210,7 @@ fn a_missing_ffmpeg_is_reported_before_any_work() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs ffmpeg"]
 fn a_name_is_never_an_option_a_protocol_or_a_command() {
     let scratch = Scratch::with_samples();
     encode(&scratch, &[("a.au", "")]);

@@ -49,6 +49,7 @@ fn without_a_name_it_writes_the_default_profile() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn a_stretch_teaches_what_the_same_audio_alone_does() {
     let scratch = Scratch::with_samples();
     let typing = scratch.ffmpeg("-i keyboard.flac -ar 16000 -f s16le -");

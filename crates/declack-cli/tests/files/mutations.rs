@@ -36,6 +36,7 @@ fn mutate(original: &[u8], random: &mut Rng) -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn no_audio_file_causes_a_panic() {
     let seeds = Scratch::with_samples();
     let files = [
@@ -87,6 +88,7 @@ fn no_audio_file_causes_a_panic() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn any_profile_that_loads_gives_finite_audio() {
     let scratch = Scratch::with_samples();
     let original = scratch

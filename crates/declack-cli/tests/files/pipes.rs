@@ -4,6 +4,7 @@ use std::process::Stdio;
 use crate::support::*;
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn a_pipe_gives_what_a_file_gives() {
     let scratch = Scratch::with_samples();
     scratch.ffmpeg("-i talk.flac -ac 2 talk.wav");

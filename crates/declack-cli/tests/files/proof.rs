@@ -1,6 +1,7 @@
 use crate::support::*;
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn output_and_removed_add_up_to_the_input() {
     let scratch = Scratch::with_samples();
     let files = [
@@ -31,6 +32,7 @@ fn output_and_removed_add_up_to_the_input() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn the_command_gives_the_librarys_samples() {
     let scratch = Scratch::with_samples();
     scratch
@@ -115,6 +117,7 @@ fn labels(scratch: &Scratch, name: &str) -> Vec<[f64; 2]> {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn labels_and_json_say_when_the_keys_were_struck() {
     let scratch = Scratch::with_samples();
     scratch.declack("learn keyboard.flac -o keys.declack").ok();
@@ -141,6 +144,7 @@ fn labels_and_json_say_when_the_keys_were_struck() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn with_the_background_kept_only_the_hits_change() {
     let scratch = Scratch::with_samples();
     scratch.declack("learn keyboard.flac -o keys.declack").ok();

@@ -40,6 +40,7 @@ fn click_time(scratch: &Scratch, name: &str) -> f64 {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn sound_stays_in_sync_with_the_picture() {
     let scratch = Scratch::new();
     click_track(&scratch);
@@ -78,6 +79,7 @@ fn sound_stays_in_sync_with_the_picture() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn every_other_stream_is_copied_untouched() {
     let scratch = Scratch::with_samples();
     scratch.write("words.srt", "1\n00:00:00,500 --> 00:00:01,500\nHello\n");

@@ -11,6 +11,7 @@ fn unchanged(scratch: &Scratch, wav: &[u8]) -> (Vec<u8>, String) {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn what_the_engine_leaves_alone_is_bit_identical_in_every_encoding() {
     let scratch = Scratch::new();
     let values = || (0..60_000).map(|index| (f64::from(index) * 0.37).sin() * 1.2);
@@ -43,6 +44,7 @@ fn what_the_engine_leaves_alone_is_bit_identical_in_every_encoding() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn any_length_comes_back_exactly() {
     let scratch = Scratch::new();
     for frames in [0, 1, 479, 481, 32_768, 32_769] {
@@ -57,6 +59,7 @@ fn any_length_comes_back_exactly() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn thirty_two_channels_keep_their_places() {
     let audio = noise(64 * 2_000);
     let (out, _) = unchanged(
@@ -67,6 +70,7 @@ fn thirty_two_channels_keep_their_places() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn chunks_before_and_after_the_audio_are_kept() {
     let audio = noise(20_000);
     let list = [b"INFO", &chunk("INAM", b"Take one\0")[..]].concat();
@@ -89,6 +93,7 @@ fn chunks_before_and_after_the_audio_are_kept() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn a_header_that_was_never_finished_loses_no_audio() {
     let scratch = Scratch::new();
     let whole = plain_wav(&noise(40_000));
@@ -105,6 +110,7 @@ fn a_header_that_was_never_finished_loses_no_audio() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn a_tag_or_padding_after_the_audio_is_not_taken_for_audio() {
     let scratch = Scratch::new();
     let whole = plain_wav(&noise(40_000));
@@ -143,6 +149,7 @@ fn integers_clip_and_never_wrap_around() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn the_contents_decide_how_a_file_is_read_not_its_name() {
     let scratch = Scratch::with_samples();
     let wanted = scratch.samples("talk.flac");

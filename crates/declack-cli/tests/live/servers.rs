@@ -11,8 +11,8 @@ const ENTRY: &str = "autostart/declack.desktop";
 
 macro_rules! on_both_servers {
     ($($test:ident),* $(,)?) => {
-        mod pulseaudio { $(#[test] fn $test() { super::$test(super::Kind::PulseAudio) })* }
-        mod pipewire { $(#[test] fn $test() { super::$test(super::Kind::PipeWire) })* }
+        mod pulseaudio { $(#[test] #[ignore = "needs a sound server"] fn $test() { super::$test(super::Kind::PulseAudio) })* }
+        mod pipewire { $(#[test] #[ignore = "needs a sound server"] fn $test() { super::$test(super::Kind::PipeWire) })* }
     };
 }
 
@@ -266,6 +266,7 @@ fn a_lesson_is_recorded_from_the_microphone(kind: Kind) {
 }
 
 #[test]
+#[ignore = "needs a sound server"]
 fn the_login_entry_keeps_its_options_and_outlasts_a_restart_of_the_server() {
     const PROFILE: &str = "100% \"my\" $HOME `keys` \\ 'é';%u.declack";
     let mut desktop = Desktop::new(Kind::PulseAudio);
@@ -292,6 +293,7 @@ fn the_login_entry_keeps_its_options_and_outlasts_a_restart_of_the_server() {
 }
 
 #[test]
+#[ignore = "needs a sound server"]
 fn what_declack_did_not_make_is_left_alone() {
     let desktop = Desktop::new(Kind::PulseAudio);
     desktop.write(ENTRY, "mine");
@@ -318,6 +320,7 @@ fn what_declack_did_not_make_is_left_alone() {
 }
 
 #[test]
+#[ignore = "needs a sound server"]
 fn devices_are_listed_and_a_wrong_choice_names_them() {
     let desktop = Desktop::new(Kind::PulseAudio);
     desktop.plug_in("webcam", "speakers");
@@ -340,6 +343,7 @@ fn devices_are_listed_and_a_wrong_choice_names_them() {
 }
 
 #[test]
+#[ignore = "needs a sound server"]
 fn a_missing_server_is_explained() {
     let desktop = Desktop::without_sound();
     assert!(
@@ -384,6 +388,7 @@ fn the_manuals_filter_chain_cleans_a_microphone() {
 /// ALSA's devices are the private server's, and declack is not told where that server is.
 #[cfg(feature = "alsa")]
 #[test]
+#[ignore = "needs a sound server"]
 fn alsa_devices_work_without_a_server() {
     let desktop = Desktop::new(Kind::PulseAudio);
     let _sound = play_noisy_speech(&desktop);

@@ -73,6 +73,7 @@ impl Home {
 }
 
 #[test]
+#[ignore = "needs ffmpeg, SoX and the LADSPA SDK"]
 fn ffmpeg_gives_the_librarys_output_in_step() {
     let controls = Controls {
         limit_db: 12.0,
@@ -94,6 +95,7 @@ fn ffmpeg_gives_the_librarys_output_in_step() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg, SoX and the LADSPA SDK"]
 fn sox_gives_the_librarys_output_in_step() {
     for (channels, label) in [(1, "mono"), (2, "stereo")] {
         let home = Home::new(channels);
@@ -106,6 +108,7 @@ fn sox_gives_the_librarys_output_in_step() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg, SoX and the LADSPA SDK"]
 fn the_sdks_tools_describe_and_run_it() {
     let home = Home::new(1);
     let description = String::from_utf8(home.stdout("analyseplugin declack.so", "")).unwrap();
@@ -130,6 +133,7 @@ fn the_sdks_tools_describe_and_run_it() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg, SoX and the LADSPA SDK"]
 fn the_named_profile_comes_before_the_default() {
     let home = Home::new(1);
     let named = learn_typing(900.0);
@@ -147,6 +151,7 @@ fn the_named_profile_comes_before_the_default() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg, SoX and the LADSPA SDK"]
 fn an_unusable_profile_is_named_and_stops_the_host() {
     let home = Home::new(1);
     home.write("declack/default.declack", b"not a profile");

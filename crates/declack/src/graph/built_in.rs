@@ -12,7 +12,7 @@ use crate::stft::{Framing, each_spectrum};
 
 /// A lesson moves the built-in graph, which takes far less than fitting one from nothing.
 const LESSON: Effort = Effort {
-    rounds: 60,
+    rounds: 100,
     peak_rate: 0.002,
 };
 const FROM_NOTHING: Effort = Effort {

@@ -20,8 +20,8 @@ struct Caution {
 }
 
 const TAUGHT: Caution = Caution {
-    gate: Gate::new(0.35, 0.06),
-    steady_margin: 0.2,
+    gate: Gate::new(0.3, 0.05),
+    steady_margin: 0.1,
 };
 /// The built-in graph expects any noise, and so mistakes more of a rough background for hits.
 const UNTAUGHT: Caution = Caution {
