@@ -47,7 +47,8 @@ def recorded_hits(corpus: Corpus, rng: Generator) -> list[Audio]:
     for index in np.resize(rng.permutation(len(source)), HITS):
         ratio = speed * rng.uniform(0.96, 1.04)
         hit = soxr.resample(source[index][: int(DRY_SPAN * ratio)], ratio, 1, "QQ")[:DRY_SPAN]
-        hit[-(fade := len(hit) // 8 + 1) :] *= np.linspace(1, 0, fade, dtype=np.float32)
+        fade = len(hit) // 8 + 1
+        hit[-fade:] *= np.linspace(1, 0, fade, dtype=np.float32)
         hits.append(hit)
     return hits
 

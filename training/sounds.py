@@ -48,7 +48,7 @@ class Pool(Generic[T]):
 
 def pick(items: Sequence[T], rng: Generator, weights: Sequence[float] | None = None) -> T:
     if weights is None:
-        return items[rng.integers(len(items))]
+        return items[int(rng.integers(len(items)))]
     edges = np.cumsum(weights)
     return items[int(np.searchsorted(edges, rng.random() * edges[-1]))]
 
@@ -112,7 +112,7 @@ def low_pass(cutoff: float, order: float, hz: Audio = BIN_HZ) -> Audio:
 
 
 def high_pass(cutoff: float, order: float, hz: Audio = BIN_HZ) -> Audio:
-    return low_pass(1 / cutoff, order, 1 / (hz + 1))
+    return low_pass(1 / cutoff, order, np.reciprocal(hz + np.float32(1)))
 
 
 def room_response(room: Audio, wet_db: float, seconds: float) -> Audio:

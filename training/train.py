@@ -64,7 +64,8 @@ def validate(network: Network, scenes: list[Scene]) -> dict[str, float]:
 
 def make_optimisers(network: Network) -> list[torch.optim.Optimizer]:
     """Muon for the hidden matrices, where it needs far fewer steps than AdamW, which takes the rest."""
-    hidden, rest = [], []
+    hidden: list[Tensor] = []
+    rest: list[Tensor] = []
     for name, parameter in network.named_parameters():
         is_hidden = "weight" in name and not name.startswith(("hit", "gains"))
         (hidden if is_hidden else rest).append(parameter)
