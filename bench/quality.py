@@ -25,9 +25,9 @@ COLUMNS = {
 def main() -> None:
     parser = arguments(__doc__)
     sets = ["typing", "knocks", "background", "clean", "voicebank", "real"]
-    peers = ["rnnoise", "nnnoiseless", "gtcrn", "deepfilternet3", "webrtc-keyboard"]
+    peers = ["rnnoise", "gtcrn", "deepfilternet3", "webrtc-keyboard"]
     parser.add_argument("--sets", nargs="+", choices=SETS, default=sets)
-    parser.add_argument("--methods", nargs="*", choices=METHODS, default=["neural", "graph", "omlsa"])
+    parser.add_argument("--methods", nargs="*", choices=METHODS, default=["neural", "graph"])
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=peers)
     options = parser.parse_args()
     scorer = Scorer(options.corpus, options.cases)

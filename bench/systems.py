@@ -14,6 +14,7 @@ import soundfile
 from cases import Audio, Case
 from peers import PEERS
 from tools import BUILT, DECLACK, call
+from tools import OUTPUT as KEPT
 
 BASELINES = BUILT / "declack-baselines"
 INPUT, OUTPUT = "in.wav", "out.wav"  # In a command, these stand for a case's files.
@@ -62,6 +63,16 @@ def learn(lessons: Iterable[tuple[Audio, int]], profile: Path) -> Path:
     return profile
 
 
+def learned(lesson: Audio, rate: int) -> Path:
+    """Learning takes longer than scoring, so systems share a lesson's profile."""
+    profile = KEPT / "profiles" / version_of(DECLACK, str(rate), hashlib.sha256(lesson.tobytes()).hexdigest())
+    if not profile.exists():
+        profile.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=profile.parent) as folder:
+            learn([(lesson, rate)], Path(folder, "taught.declack")).replace(profile)
+    return profile
+
+
 def write(path: Path, audio: Audio, rate: int, subtype: str = "FLOAT") -> Path:
     soundfile.write(path, audio, rate, subtype)
     return path
@@ -82,7 +93,7 @@ def run_program(command: list[str | Path], taught: bool, case: Case) -> Audio:
         write(folder / INPUT, case.noisy, case.rate)
         words = [folder / word if word in (INPUT, OUTPUT) else word for word in command]
         if taught and case.teach is not None:
-            words += ["--profile", learn([(case.teach, case.rate)], folder / "taught.declack")]
+            words += ["--profile", learned(case.teach, case.rate)]
         call(*words)
         output, rate = soundfile.read(folder / OUTPUT)
     if (rate, output.shape) != (case.rate, case.noisy.shape):

@@ -89,6 +89,7 @@ fn truncated_mp4_and_avi_are_refused() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
 fn a_hole_in_the_middle_is_found() {
     let scratch = Scratch::with_samples();
     let pages = "-page_duration 200000";

@@ -10,6 +10,7 @@ mod pipes;
 mod proof;
 #[cfg(unix)]
 mod safety;
+mod simd;
 mod support;
 mod video;
 mod wav;

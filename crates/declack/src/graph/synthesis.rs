@@ -68,6 +68,7 @@ pub struct Studio<'a> {
     fluctuations: Vec<Coarse>,
     /// The bins in each band.
     widths: Coarse,
+    is_calm: bool,
     pub rng: Rng,
 }
 
@@ -85,8 +86,17 @@ impl<'a> Studio<'a> {
         Self {
             stock,
             widths,
+            is_calm: false,
             fluctuations: (0..4 * BLOCK).map(|_| next()).collect(),
             rng,
+        }
+    }
+
+    /// Only steady noise, at least 10 dB below the speech, as in the paper.
+    pub fn calm(self) -> Self {
+        Self {
+            is_calm: true,
+            ..self
         }
     }
 
@@ -143,7 +153,7 @@ impl<'a> Studio<'a> {
         let [steady, beats] = [(); 2].map(|()| self.rng.usize(..self.fluctuations.len() - BLOCK));
         let mut noise = self.fluctuations[steady..][..BLOCK].to_vec();
         let mut colour = self.colour(3.0, 0.0);
-        if self.rng.f32() < 0.6 {
+        if self.rng.f32() < 0.6 && !self.is_calm {
             let stock =
                 &self.stock.noise[self.rng.usize(..self.stock.noise.len() / BLOCK) * BLOCK..];
             let turn = self.rng.usize(..BLOCK);
@@ -163,7 +173,7 @@ impl<'a> Studio<'a> {
         let low_power =
             |frame: &Coarse| (0..LOW).map(|band| frame[band] * colour[band]).sum::<f32>();
         let mean = noise.iter().step_by(10).map(low_power).sum::<f32>() / (BLOCK / 10) as f32;
-        let level = (-self.between(0.0, 42.0) * DB).exp() / mean;
+        let level = (-self.between(if self.is_calm { 10.0 } else { 0.0 }, 42.0) * DB).exp() / mean;
         for (frame, (noise, beats)) in block
             .iter_mut()
             .zip(noise.iter().zip(&self.fluctuations[beats..]))

@@ -11,6 +11,8 @@ use crate::stft::POWER_FLOOR;
 const PEAK_DECAY: f32 = 0.995;
 /// The peak is at least this far (23 dB) above the steady noise, or noise alone would look loud.
 const LEAST_PEAK_OVER_NOISE: f32 = 200.0;
+/// It is at most this far (50 dB) above the present frame, or one overload would deafen it for minutes.
+const MOST_PEAK_OVER_FRAME: f32 = 1e5;
 /// A band's power is floored this far (60 dB) below the peak frame's total.
 const FLOOR: f32 = 1e-6;
 
@@ -32,7 +34,11 @@ impl Features {
     /// Moves the recent peak on by a frame.
     pub fn next_peak(self, peak: f32, power: &Coarse, steady: &Coarse) -> f32 {
         let least = LEAST_PEAK_OVER_NOISE * self.total(steady) + POWER_FLOOR;
-        (peak * PEAK_DECAY).max(self.total(power)).max(least)
+        let most = MOST_PEAK_OVER_FRAME * self.total(power).max(self.total(steady));
+        (peak * PEAK_DECAY)
+            .min(most)
+            .max(self.total(power))
+            .max(least)
     }
 
     /// Zero in the other bands.

@@ -58,7 +58,10 @@ fn filter(features: Features, profiles: &[Profile], repair: Repair) -> Arc<Filte
             taught => taught,
         };
         let objects: Vec<Object> = profiles.iter().map(Object::new).collect();
-        let (mut studio, mut turns) = (Studio::new(built_in::stock(), 1), objects.iter().cycle());
+        let (mut studio, mut turns) = (
+            Studio::new(built_in::stock(), 1).calm(),
+            objects.iter().cycle(),
+        );
         let measurement: Vec<_> = (0..BLOCKS)
             .map(|block| {
                 (block % BLOCKS_PER_QUIET_ONE > 0)
@@ -148,7 +151,7 @@ mod tests {
         let taught = [Profile::new(&hits, source)];
         let filter = filter(features, &taught, Repair::LAST);
         let (object, mut scratch) = (Object::new(&taught[0]), filter.scratch());
-        let (mut studio, mut peak) = (Studio::new(built_in::stock(), 2), 0.0);
+        let (mut studio, mut peak) = (Studio::new(built_in::stock(), 2).calm(), 0.0);
         let (mut with_hit, mut without) = (Vec::new(), Vec::new());
         for frame in (0..10).flat_map(|_| studio.block(Some(&object))) {
             peak = features.next_peak(peak, &frame.total, &[0.0; COARSE]);

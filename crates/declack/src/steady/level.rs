@@ -19,6 +19,10 @@ impl Level {
         self.ln += (ln - self.ln) * share.max(1.0 / self.frames);
     }
 
+    pub fn is_known(self) -> bool {
+        self.frames > 0.0
+    }
+
     #[inline]
     pub fn ln(self) -> f32 {
         self.ln

@@ -13,8 +13,6 @@ use crate::simd::*;
 /// The last frame's weights in the prior SNR and in its average: the published ones at a 10 ms hop.
 const PRIOR_SMOOTHING: f32 = 0.938;
 const PRIOR_AVERAGING: f32 = 0.64;
-/// A transient's estimate changes with every frame, and the prior SNR must keep up.
-const HIT_SMOOTHING: f32 = 0.8;
 /// −18 dB, as a ratio of powers.
 const LEAST_PRIOR: f32 = 0.0158;
 /// The gain where there is no speech.
@@ -48,6 +46,7 @@ pub enum Evidence<'a> {
 pub struct OmLsa {
     /// The bins whose mean SNR says whether the frame has speech.
     speech_bins: usize,
+    hit_smoothing: f32,
     speech_power: Buffer,
     prior_snr: Buffer,
     posterior_snr: Buffer,
@@ -68,6 +67,7 @@ impl OmLsa {
         let zeros = || Buffer::zeros(bins);
         Self {
             speech_bins: speech_bins.min(bins) / LANES * LANES,
+            hit_smoothing: PRIOR_SMOOTHING,
             speech_power: zeros(),
             prior_snr: zeros(),
             posterior_snr: zeros(),
@@ -78,6 +78,14 @@ impl OmLsa {
             presence: zeros(),
             frame_snr: 0.0,
             peak_snr: 1.0,
+        }
+    }
+
+    /// Gives the last frame another weight in the prior SNR while there is a transient.
+    pub fn with_hit_smoothing(self, hit_smoothing: f32) -> Self {
+        Self {
+            hit_smoothing,
+            ..self
         }
     }
 
@@ -121,9 +129,11 @@ impl OmLsa {
             let (power, steady) = (load(simd, power, at), load(simd, steady, at));
             let (noise, heard, smoothing) = match evidence {
                 Evidence::None => (steady, power, PRIOR_SMOOTHING),
-                Evidence::Transient(transient) => {
-                    (steady + load(simd, transient, at), power, HIT_SMOOTHING)
-                }
+                Evidence::Transient(transient) => (
+                    steady + load(simd, transient, at),
+                    power,
+                    self.hit_smoothing,
+                ),
                 Evidence::Ahead(ahead) => (
                     steady,
                     mix(

@@ -13,6 +13,10 @@ const DOUBT_FRAMES: f32 = 40.0;
 /// heard, and much of the estimate is then the speech's own quietest moments.
 const FAINT_DB: [f32; 2] = [23.0, 38.0];
 const EASE_DB: f32 = 20.0;
+/// A frame counts towards the speech's level if its transient is less than this share of it.
+const NEGLIGIBLE: f32 = 0.1;
+/// The graph's estimate changes with every frame, and during a hit the prior SNR must keep up.
+const QUICK_SMOOTHING: f32 = 0.8;
 /// The newest frame's share in the mean power of the last three or so.
 const RECENT_SHARE: f32 = 0.35;
 
@@ -44,6 +48,7 @@ impl Suppressor {
     pub fn looking_ahead(framing: &Framing) -> Self {
         Self {
             ahead: Some(Buffer::zeros(framing.bins())),
+            omlsa: OmLsa::new(framing.bins(), SPEECH_BINS).with_hit_smoothing(QUICK_SMOOTHING),
             ..Self::new(framing)
         }
     }
@@ -70,10 +75,16 @@ impl Suppressor {
         const NEPER_DB: f32 = 10.0 / std::f32::consts::LN_10;
         let noise = self.imcra.noise_power();
         let (heard, heard_noise) = (voice_power(power), voice_power(noise));
-        if transient.is_none() && heard > heard_noise {
+        if heard > heard_noise && transient.is_none_or(|hit| voice_power(hit) < heard * NEGLIGIBLE)
+        {
             self.speech_level.update(heard);
         }
         let snr_db = (self.speech_level.ln() - heard_noise.ln()) * NEPER_DB;
+        let snr_db = if self.speech_level.is_known() {
+            snr_db
+        } else {
+            0.0
+        };
         let ease = ((snr_db - FAINT_DB[0]) / (FAINT_DB[1] - FAINT_DB[0])).clamp(0.0, 1.0);
         let doubt = (1.0 - self.imcra.frames() as f32 / DOUBT_FRAMES).max(0.0);
         let scale = (-(doubt * DOUBT_DB).max(ease * EASE_DB) / NEPER_DB).exp();

@@ -239,7 +239,14 @@ fn omlsa_follows_its_equations() {
         );
         let noise = f64::from(steady + transient);
         let steps: Vec<_> = (0..BINS)
-            .map(|k| lsa(f64::from(power[k]) / noise, speech[k] / noise, 0.8, 0.0158))
+            .map(|k| {
+                lsa(
+                    f64::from(power[k]) / noise,
+                    speech[k] / noise,
+                    0.938,
+                    0.0158,
+                )
+            })
             .collect();
         for (k, (prior, gain, _)) in steps.iter().enumerate() {
             (speech[k], mean_prior[k]) = (
