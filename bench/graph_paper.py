@@ -42,7 +42,7 @@ def learn_every_object(scorer: Scorer, profile: Path) -> Path:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--methods", nargs="+", default=["graph-2012", "graph", "neural"])
+    parser.add_argument("--methods", nargs="+", default=["graph-2012", "graph"])
     options = parser.parse_args()
     scorer = Scorer(options.corpus, options.cases)
     noisy_pesq = [scorer.mean(systems.noisy(), name)["pesq"] for name in KINDS.values()]

@@ -13,7 +13,6 @@ import loss
 import numpy as np
 import torch
 from model import STATE, Logits, Network
-from pesq import NoUtterancesError, pesq
 from scenes import Scene, Studio
 from sounds import FRAMES
 from torch import Tensor
@@ -53,13 +52,7 @@ def run(network: Network, lanes: list[Lane], frames: int) -> tuple[Logits, list[
 def validate(network: Network, scenes: list[Scene]) -> dict[str, float]:
     logits, targets = run(network, [Lane(scene, torch.zeros(STATE), 0) for scene in scenes], FRAMES)
     scores = {name: float(value) for name, value in loss.terms(logits, *targets).items()}
-    qualities = []
-    for scene, output in zip(scenes, loss.resynthesise(logits.speech, targets[0]), strict=True):
-        try:
-            qualities.append(pesq(16_000, scene.speech[1:].flatten().numpy(), output.numpy()))
-        except NoUtterancesError:
-            continue
-    return {"loss": sum(scores.values()), **scores, "pesq": float(np.mean(qualities))}
+    return {"loss": sum(scores.values()), **scores}
 
 
 def make_optimisers(network: Network) -> list[torch.optim.Optimizer]:
