@@ -9,6 +9,8 @@ use crate::{Estimate, Profile};
 
 /// The probabilities of a transient at which a hit begins and ends.
 const HIT: Gate = Gate::new(0.6, 0.2);
+/// A hit begins only if it averages 5 dB over the steady noise; less is the noise's own roughness.
+const LEAST_HEIGHT: f32 = 3.0;
 /// The step into a stream's first frames is not a hit.
 const OPENING_FRAMES: u64 = 3;
 /// A hit is reported until its power is this share (−13 dB) of its peak, though its tail is
@@ -69,15 +71,18 @@ impl NeuralStage {
         gains
     }
 
-    fn transient_power(&self) -> f32 {
-        let (power, gains) = (self.features.power(), self.network.background_gains());
+    /// The transient's power, and its mean height over the steady noise.
+    fn transient(&self) -> (f32, f32) {
+        let (power, noise) = (self.features.power(), self.features.noise_power());
         run!(simd => {
-            let mut total = splat(simd, 0.0);
-            for at in starts(power.len()) {
-                let cut = 1.0 - load(simd, gains, at);
-                total = (cut * cut).mul_add(load(simd, power, at), total);
+            let [mut total, mut heights] = [splat(simd, 0.0); 2];
+            for at in starts(BANDS) {
+                let cut = 1.0 - load(simd, self.network.background_gains(), at);
+                let removed = cut * cut * load(simd, power, at);
+                total += removed;
+                heights += removed / load(simd, noise, at);
             }
-            total.reduce_sum()
+            (total.reduce_sum(), heights.reduce_sum() / BANDS as f32)
         })
     }
 }
@@ -99,20 +104,21 @@ impl Stage for NeuralStage {
             return false;
         }
         self.network.step(self.features.step(spectrum));
-        let hit = self.features.frames() > OPENING_FRAMES && self.gate.update(self.network.hit());
+        let (removed, height) = self.transient();
+        let may_begin = self.features.frames() > OPENING_FRAMES && height > LEAST_HEIGHT;
+        let hit = (may_begin || self.gate.is_open()) && self.gate.update(self.network.hit());
         match (keep_background, hit) {
             (false, _) => spread(&self.speech_gains(), gains),
             (true, true) => spread(&self.room_gains(), gains),
             (true, false) => gains.fill(1.0),
         }
-        let removed = if hit { self.transient_power() } else { 0.0 };
         self.hit_peak = if hit {
             removed.max(self.hit_peak * PEAK_KEPT)
         } else {
             0.0
         };
         // With the background kept, every frame that is changed is reported.
-        removed > self.hit_peak * REPORTED_SHARE || (hit && keep_background)
+        hit && (keep_background || removed > self.hit_peak * REPORTED_SHARE)
     }
 
     fn estimate(&self, what: Estimate, power: &[f32], out: &mut [f32]) -> bool {
