@@ -8,7 +8,7 @@ use crate::stage::{Framing, Spectrum, Stage};
 use crate::{Estimate, Profile};
 
 /// The probabilities of a transient at which a hit begins and ends.
-const HIT: Gate = Gate::new(0.6, 0.2);
+const HIT: Gate = Gate::new(0.7, 0.35);
 /// A hit begins only if it averages 5 dB over the steady noise; less is the noise's own roughness.
 const LEAST_HEIGHT: f32 = 3.0;
 /// The step into a stream's first frames is not a hit.
