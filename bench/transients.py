@@ -50,7 +50,9 @@ def print_kept_background(scorer: Scorer) -> None:
         change = system.enhance(mistaught(case, scorer.cases("typing"))) - case.noisy
         depths[case.name] = 10 * np.log10((case.noisy @ case.noisy) / (change @ change + 1e-20))
     changed = [f"{name} ({depth:.0f} dB)" for name, depth in depths.items() if depth < 30]
-    rows.append(["Background cases where the change is not 30 dB below the input", ", ".join(changed) or "none"])
+    rows.append(
+        ["Background cases where the change is not 30 dB below the input", ", ".join(changed) or "none"]
+    )
     heading("`--keep-background`, taught")
     table(["", "Result"], rows)
 
