@@ -13,6 +13,9 @@ const ABOVE_QUIET: f32 = 10.0;
 const ATTACK_FRAMES: usize = 5;
 const LEAST_SUSTAIN: f32 = 0.5;
 
+/// The bands below 220 Hz are left out: the network can take a gust of rumble for a voice's.
+const RUMBLE_BANDS: usize = 7;
+
 /// A frame's power, and what the untaught network would leave of it.
 #[derive(Clone, Copy)]
 pub struct Heard {
@@ -22,9 +25,11 @@ pub struct Heard {
 
 impl Heard {
     pub fn new(power: &Bands, gains: &[f32]) -> Self {
+        let mut power = *power;
+        power[..RUMBLE_BANDS].fill(0.0);
         let kept: Bands = std::array::from_fn(|band| power[band] * gains[band] * gains[band]);
         Self {
-            power: crate::bands::total(power),
+            power: crate::bands::total(&power),
             kept: crate::bands::total(&kept),
         }
     }

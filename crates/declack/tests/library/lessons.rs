@@ -27,6 +27,18 @@ fn separate_hits_and_fast_typing_are_counted() {
 }
 
 #[test]
+fn gusts_of_rumble_are_not_speech() {
+    let (mut samples, mut low) = (clicks(12, SECOND / 2), [0.0; 3]);
+    let noise = hiss(samples.len(), 1.0, 99);
+    for (n, (sample, noise)) in samples.iter_mut().zip(noise).enumerate() {
+        let gust = if n / SECOND % 2 == 1 { noise } else { 0.0 };
+        low = [0, 1, 2].map(|pole| low[pole] + 0.015 * ([gust, low[0], low[1]][pole] - low[pole]));
+        *sample += low[2];
+    }
+    assert!(learn(&samples, RATE, 1).unwrap().summary().hits_found >= 10);
+}
+
+#[test]
 fn a_long_lesson_keeps_a_sample_and_stays_under_the_limit() {
     let profile = learn(&KEYBOARD.repeat(12), RATE, 1).unwrap();
     let summary = profile.summary();
