@@ -24,8 +24,12 @@ def array(values: Tensor) -> bytes:
     return struct.pack("<II", values.numel(), values.element_size()) + values.contiguous().numpy().tobytes()
 
 
+def row_scales(weight: Tensor, largest: int) -> Tensor:
+    return weight.abs().amax(1).clamp(min=1e-12) / largest
+
+
 def matrix(weight: Tensor, bias: Tensor, largest: int) -> bytes:
-    scales = weight.abs().amax(1).clamp(min=1e-12) / largest
+    scales = row_scales(weight, largest)
     whole = (weight / scales[:, None]).round().to(torch.int8 if largest == DENSE else torch.int16)
     return array(whole) + array(scales) + array(bias)
 
@@ -64,6 +68,16 @@ def weights(network: Network) -> bytes:
     return b"".join(parts)
 
 
+def round_weights(network: Network) -> None:
+    """Gives PyTorch the weights that are embedded, so that the comparison with it can be tight."""
+    for name, layer in network.named_children():
+        parts = [part for part in layer.parameters() if part.ndim == 2]
+        largest = GROUPED if name in ("local", "group_memory", "head", "gains") else DENSE
+        scales = row_scales(torch.cat(parts, 1), largest)[:, None]
+        for part in parts:
+            part.copy_((part / scales).round() * scales)
+
+
 def sample(name: str) -> Audio:
     samples, rate = soundfile.read(ROOT / "samples" / name, dtype="float32")
     return np.asarray(soxr.resample(samples, rate, FULL_RATE), np.float32)
@@ -85,4 +99,5 @@ def reference(network: Network) -> bytes:
 def export(network: Network) -> None:
     network.requires_grad_(False)
     (DATA / "network.bin").write_bytes(weights(network))
+    round_weights(network)
     (DATA.parent / "tests" / "data" / "network-reference.bin").write_bytes(reference(network))

@@ -303,7 +303,7 @@ mod tests {
                 errors.iter().copied().fold(0.0, f32::max),
             );
             assert!(
-                mean < 0.003 && worst < 0.08,
+                mean < 0.0005 && worst < 0.01,
                 "mean error {mean}, worst {worst}"
             );
         }
