@@ -7,7 +7,6 @@ use super::filter::Filter;
 use super::fit::Effort;
 use super::synthesis::{MEAN_STEP, Object, Stock};
 use crate::Profile;
-use crate::bands::{self, BANDS};
 use crate::stft::{Framing, each_spectrum};
 
 /// A lesson moves the built-in graph, which takes far less than fitting one from nothing.
@@ -29,12 +28,21 @@ pub fn stock() -> Stock<'static> {
 }
 
 /// Hits of many objects, with a graph fitted to many more. It stands in when nothing is taught.
-pub fn profile() -> &'static Profile {
+fn profile() -> &'static Profile {
     static PROFILE: LazyLock<Profile> = LazyLock::new(|| {
         Profile::from_bytes(include_bytes!("../../data/built-in.declack"))
             .expect("the embedded profile is whole")
     });
     &PROFILE
+}
+
+/// The taught profiles, or the built-in one if there are none.
+pub fn unless_taught(taught: &[Profile]) -> &[Profile] {
+    if taught.is_empty() {
+        std::slice::from_ref(profile())
+    } else {
+        taught
+    }
 }
 
 /// The graph for a profile's hits.
@@ -54,9 +62,7 @@ pub fn fit_to(taught: &Profile) -> Filter {
 pub fn band_statistics(samples: &[f32], rate: u32) -> Vec<[u8; COARSE]> {
     let mut frames: Vec<Coarse> = Vec::new();
     each_spectrum(samples, &Framing::low_delay(rate), |spectrum| {
-        let mut fine = [0.0; BANDS];
-        bands::pool(spectrum.power(), &mut fine);
-        let mut frame = coarse::pool(&fine);
+        let mut frame = coarse::pool_bins(spectrum.power());
         coarse::extend_above(&mut frame, rate as f32 / 2.0);
         frames.push(frame);
     });

@@ -58,9 +58,23 @@ pub fn pool(fine: &[f32]) -> Coarse {
     coarse
 }
 
-/// Interpolates a value for each coarse band to the 128 fine ones.
-pub fn spread(coarse: &Coarse, fine: &mut [f32]) {
-    run!(simd => combine::<_, { BANDS / LANES }>(simd, coarse, &WEIGHTS.spreading, fine));
+/// Pools the power of a spectrum's bins.
+pub fn pool_bins(power: &[f32]) -> Coarse {
+    let mut fine = [0.0; BANDS];
+    bands::pool(power, &mut fine);
+    pool(&fine)
+}
+
+/// Writes each bin's power times its share, which is interpolated from the bands'.
+pub fn share_out(shares: &Coarse, power: &[f32], out: &mut [f32]) {
+    let mut fine = [0.0; BANDS];
+    run!(simd => {
+        combine::<_, { BANDS / LANES }>(simd, shares, &WEIGHTS.spreading, &mut fine);
+        bands::spread_with(&fine, out);
+        for at in starts(power.len()) {
+            store(load(simd, out, at) * load(simd, power, at), out, at);
+        }
+    });
 }
 
 /// Builds the tables, which must not happen on the audio thread.

@@ -3,7 +3,6 @@ use super::coarse::{self, COARSE, Coarse, LOW};
 use super::context::{Context, LOOKAHEAD, steady_share};
 use super::filter::Pass;
 use crate::Profile;
-use crate::bands::{self, BANDS};
 use crate::gate::Gate;
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
@@ -41,7 +40,6 @@ pub struct TransientEstimator {
     /// A ring of the frames' powers, which wait for their look-ahead.
     powers: [Buffer; LOOKAHEAD + 1],
     newest: usize,
-    fine: Buffer,
     transient: Buffer,
     caution: Caution,
 }
@@ -57,11 +55,7 @@ impl TransientEstimator {
         } else {
             TAUGHT
         };
-        let profiles = if profiles.is_empty() {
-            vec![built_in::profile().clone()]
-        } else {
-            profiles.to_vec()
-        };
+        let profiles = built_in::unless_taught(profiles).to_vec();
         coarse::prepare();
         for profile in &profiles {
             profile.graph();
@@ -73,7 +67,6 @@ impl TransientEstimator {
             gate: caution.gate,
             powers: std::array::from_fn(|_| Buffer::zeros(framing.bins())),
             newest: 0,
-            fine: Buffer::zeros(BANDS),
             transient: Buffer::zeros(framing.bins()),
             caution,
         }
@@ -90,9 +83,8 @@ impl TransientEstimator {
     pub fn step(&mut self, spectrum: &Spectrum) {
         self.newest = (self.newest + 1) % self.powers.len();
         self.powers[self.newest].copy_from_slice(spectrum.power());
-        bands::pool(spectrum.power(), &mut self.fine);
         self.context.step(
-            &coarse::pool(&self.fine),
+            &coarse::pool_bins(spectrum.power()),
             spectrum.is_silent(),
             &mut self.pass.features,
         );
@@ -106,12 +98,8 @@ impl TransientEstimator {
         }
         if self.gate.update(hit_score(&shares)) {
             let shares = shares.map(|share| (share - LEAST_SHARE).max(0.0) / (1.0 - LEAST_SHARE));
-            coarse::spread(&shares, &mut self.fine);
-            bands::spread(&self.fine, &mut self.transient);
             let power = &self.powers[(self.newest + 1) % self.powers.len()];
-            run!(simd => for at in starts(power.len()) {
-                store(load(simd, &self.transient, at) * load(simd, power, at), &mut self.transient, at);
-            });
+            coarse::share_out(&shares, power, &mut self.transient);
         }
     }
 

@@ -4,9 +4,8 @@ use super::Repair;
 use super::cache::Cache;
 use super::features::Features;
 use super::filter::{Filter, Scratch};
-use crate::bands::{self, BANDS};
 use crate::graph::built_in;
-use crate::graph::coarse::{self, COARSE, Coarse};
+use crate::graph::coarse::{self, COARSE};
 use crate::graph::synthesis::{Object, Studio};
 use crate::simd::Buffer;
 use crate::stage::{Framing, Spectrum, Stage};
@@ -53,10 +52,7 @@ fn filter(features: Features, profiles: &[Profile], repair: Repair) -> Arc<Filte
         repair,
     );
     FILTERS.get_or_make(key, || {
-        let profiles = match profiles {
-            [] => std::slice::from_ref(built_in::profile()),
-            taught => taught,
-        };
+        let profiles = built_in::unless_taught(profiles);
         let objects: Vec<Object> = profiles.iter().map(Object::new).collect();
         let (mut studio, mut turns) = (
             Studio::new(built_in::stock(), 1).calm(),
@@ -75,12 +71,6 @@ fn filter(features: Features, profiles: &[Profile], repair: Repair) -> Arc<Filte
     })
 }
 
-fn pooled(bins: &[f32]) -> Coarse {
-    let mut fine = [0.0; BANDS];
-    bands::pool(bins, &mut fine);
-    coarse::pool(&fine)
-}
-
 impl Stage for Graph2012Stage {
     fn lookahead(&self) -> usize {
         0
@@ -89,8 +79,8 @@ impl Stage for Graph2012Stage {
     fn step(&mut self, spectrum: &Spectrum, keep_background: bool, gains: &mut [f32]) -> bool {
         self.suppressor.listen(spectrum);
         let (power, steady) = (
-            pooled(spectrum.power()),
-            pooled(self.suppressor.noise_power()),
+            coarse::pool_bins(spectrum.power()),
+            coarse::pool_bins(self.suppressor.noise_power()),
         );
         self.peak = self.filter.features.next_peak(self.peak, &power, &steady);
         let estimate = self.filter.estimate(&power, self.peak, &mut self.scratch);
@@ -101,13 +91,7 @@ impl Stage for Graph2012Stage {
                 (estimate[band] / (power[band] + POWER_FLOOR)).min(LARGEST_SHARE)
             })
         });
-        let mut fine = [0.0; BANDS];
-        coarse::spread(&shares, &mut fine);
-        bands::spread(&fine, &mut self.transient);
-        self.transient
-            .iter_mut()
-            .zip(spectrum.power())
-            .for_each(|(share, power)| *share *= power);
+        coarse::share_out(&shares, spectrum.power(), &mut self.transient);
 
         let transient = estimate.map(|_| &*self.transient);
         self.suppressor.gains(spectrum.power(), transient, gains);
@@ -135,6 +119,7 @@ impl Stage for Graph2012Stage {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bands::BANDS;
     use crate::profile::Source;
 
     #[test]

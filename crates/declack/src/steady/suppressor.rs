@@ -46,10 +46,11 @@ impl Suppressor {
 
     /// A suppressor that hears about three frames ahead of its gains.
     pub fn looking_ahead(framing: &Framing) -> Self {
+        let plain = Self::new(framing);
         Self {
             ahead: Some(Buffer::zeros(framing.bins())),
-            omlsa: OmLsa::new(framing.bins(), SPEECH_BINS).with_hit_smoothing(QUICK_SMOOTHING),
-            ..Self::new(framing)
+            omlsa: plain.omlsa.with_hit_smoothing(QUICK_SMOOTHING),
+            ..plain
         }
     }
 
