@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Seek, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use flac_codec::encode::{FlacSampleWriter, Options};
+use flac_codec::encode::{FlacChannelWriter, Options};
 use flac_codec::metadata::{BlockList, Picture, PictureType};
 
 use super::pcm::{PcmReader, quantise};
@@ -13,10 +13,15 @@ use super::{Encoder, Encoding, Length, Opened, Spec, Tags};
 
 const MAX_CHANNELS: usize = 8;
 
+/// Short blocks in few parts take less searching than the defaults, and pack speech as tightly.
+const BLOCK_FRAMES: u16 = 2304;
+const PARTITION_ORDER: u32 = 2;
+
 pub struct FlacWriter<W: Write + Seek> {
-    writer: FlacSampleWriter<W>,
+    writer: FlacChannelWriter<W>,
     bits: u32,
-    integers: Vec<i32>,
+    /// The encoder is slower at taking channels apart than we are.
+    channels: Vec<Vec<i32>>,
 }
 
 /// `None` unless the file is a whole header that promises no audio, with nothing after it.
@@ -52,7 +57,10 @@ impl<W: Write + Seek> FlacWriter<W> {
             channels <= MAX_CHANNELS,
             "FLAC holds up to {MAX_CHANNELS} channels, not {channels}; write WAV"
         );
-        let mut options = Options::default().fast_channel_correlation(true);
+        let mut options = Options::default()
+            .block_size(BLOCK_FRAMES)?
+            .max_partition_order(PARTITION_ORDER)?
+            .fast_channel_correlation(true);
         for (name, value) in &tags.fields {
             options = options.tag(name, value);
         }
@@ -62,21 +70,27 @@ impl<W: Write + Seek> FlacWriter<W> {
             }
         }
         let bits = encoding.bytes() as u32 * 8;
-        let writer = FlacSampleWriter::new(sink, options, rate, bits, channels as u8, None)?;
+        let writer = FlacChannelWriter::new(sink, options, rate, bits, channels as u8, None)?;
         Ok(Self {
             writer,
             bits,
-            integers: Vec::new(),
+            channels: vec![Vec::new(); channels],
         })
     }
 }
 
 impl<W: Write + Seek> Encoder for FlacWriter<W> {
     fn write(&mut self, samples: &[f32]) -> Result<()> {
-        self.integers.clear();
-        self.integers
-            .extend(samples.iter().map(|&sample| quantise(sample, self.bits)));
-        Ok(self.writer.write(&self.integers)?)
+        let (count, bits) = (self.channels.len(), self.bits);
+        for (index, channel) in self.channels.iter_mut().enumerate() {
+            channel.clear();
+            channel.extend(
+                samples
+                    .chunks_exact(count)
+                    .map(|frame| quantise(frame[index], bits)),
+            );
+        }
+        Ok(self.writer.write(&self.channels)?)
     }
 
     fn finish(self: Box<Self>) -> Result<()> {

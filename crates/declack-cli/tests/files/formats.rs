@@ -125,6 +125,24 @@ fn flac_output_is_exact() {
 }
 
 #[test]
+fn flac_output_keeps_its_channels_apart_at_any_length() {
+    let scratch = Scratch::new();
+    // The encoder's blocks are 2304 frames long.
+    for (channels, frames) in [(1, 1), (2, 3), (2, 2304), (3, 2305), (8, 20_000)] {
+        let audio = noise(2 * usize::from(channels) * frames);
+        let format = format_chunk(1, channels, 192_000, 16);
+        scratch.write("in.wav", riff(&[&format, &chunk("data", &audio)]));
+        scratch
+            .declack(&format!("clean in.wav -fo out.flac {UNCHANGED}"))
+            .ok();
+        assert!(
+            scratch.samples("out.flac") == scratch.samples("in.wav"),
+            "{channels} x {frames}"
+        );
+    }
+}
+
+#[test]
 #[ignore = "needs ffmpeg"]
 fn tags_and_cover_art_follow_the_audio() {
     let scratch = Scratch::with_samples();
