@@ -11,10 +11,7 @@ use crate::{DeclackConfig, DeclackStatus};
 
 /// Cleans audio as it arrives. Only making and freeing one allocate or lock, so the other
 /// `declack_stream_` functions are safe on an audio thread.
-pub struct DeclackStream {
-    stream: Stream,
-    channels: usize,
-}
+pub struct DeclackStream(Stream);
 
 /// Cleans a whole clip in place, with no delay. After a failure the samples are unchanged.
 #[unsafe(no_mangle)]
@@ -45,7 +42,7 @@ pub extern "C" fn declack_stream_new(
     guarded(|| {
         create(stream, "stream", || {
             let stream = Stream::new(rate, channels, &config_or_default(config))?;
-            Ok(DeclackStream { stream, channels })
+            Ok(DeclackStream(stream))
         })
     })
 }
@@ -64,7 +61,7 @@ pub extern "C" fn declack_stream_latency(
     frames: Option<&mut MaybeUninit<usize>>,
 ) -> DeclackStatus {
     guarded(|| {
-        required(frames, "frames")?.write(required(stream, "stream")?.stream.latency());
+        required(frames, "frames")?.write(required(stream, "stream")?.0.latency());
         Ok(())
     })
 }
@@ -77,9 +74,10 @@ pub unsafe extern "C" fn declack_stream_process(
     frames: usize,
 ) -> DeclackStatus {
     guarded(|| {
-        let DeclackStream { stream, channels } = required(stream, "stream")?;
+        let stream = &mut required(stream, "stream")?.0;
+        let len = frames.saturating_mul(stream.channels());
         // SAFETY: the caller promises `frames` frames.
-        let samples = unsafe { array_mut(samples, frames.saturating_mul(*channels), "samples") }?;
+        let samples = unsafe { array_mut(samples, len, "samples") }?;
         Ok(stream.process(samples)?)
     })
 }
@@ -93,7 +91,7 @@ pub unsafe extern "C" fn declack_stream_process_channel(
     frames: usize,
 ) -> DeclackStatus {
     guarded(|| {
-        let stream = &mut required(stream, "stream")?.stream;
+        let stream = &mut required(stream, "stream")?.0;
         // SAFETY: the caller promises `frames` samples.
         let samples = unsafe { array_mut(samples, frames, "samples") }?;
         Ok(stream.process_channel(channel, samples)?)
@@ -109,7 +107,7 @@ pub extern "C" fn declack_stream_set_controls(
     output: u32,
 ) -> DeclackStatus {
     guarded(|| {
-        let stream = &mut required(stream, "stream")?.stream;
+        let stream = &mut required(stream, "stream")?.0;
         Ok(stream.set_controls(controls(limit_db, keep_background, output)?)?)
     })
 }
@@ -118,7 +116,7 @@ pub extern "C" fn declack_stream_set_controls(
 #[unsafe(no_mangle)]
 pub extern "C" fn declack_stream_reset(stream: Option<&mut DeclackStream>) -> DeclackStatus {
     guarded(|| {
-        required(stream, "stream")?.stream.reset();
+        required(stream, "stream")?.0.reset();
         Ok(())
     })
 }

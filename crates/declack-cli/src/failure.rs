@@ -1,7 +1,7 @@
 //! What went wrong, and the exit status that tells a script so.
 
 use std::fmt::{self, Display};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use crate::stdio;
@@ -63,19 +63,6 @@ pub fn in_output(path: &Path, cause: impl Into<anyhow::Error>) -> anyhow::Error 
         return ClosedPipe.into();
     }
     Status::Output.because(format_args!("{}: {cause:#}", stdio::output_name(path)))
-}
-
-/// Prints a line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
-pub fn say(line: impl Display) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
-}
-
-/// Writes a command's result to standard output.
-pub fn print(text: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    let mut out = io::stdout();
-    out.write_all(text.as_ref())
-        .and_then(|()| out.flush())
-        .map_err(|error| in_output(Path::new("-"), error))
 }
 
 impl Display for Failure {

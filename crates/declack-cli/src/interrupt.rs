@@ -1,10 +1,12 @@
-//! Removes unfinished files when a signal ends the program.
+//! Signals that end the program: unfinished files are removed, and live audio stops in good order.
 
+use std::ffi::c_int;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
@@ -40,6 +42,24 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+fn stop_signals() -> Vec<c_int> {
+    // `nohup` redirects standard error, and its wish to outlive the terminal must stand.
+    #[cfg(unix)]
+    if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+        return vec![SIGINT, SIGTERM, signal_hook::consts::SIGHUP];
+    }
+    vec![SIGINT, SIGTERM]
+}
+
+/// A flag that is set, in place of the program's ending, when it is told to stop.
+pub fn stop_flag() -> Result<Arc<AtomicBool>> {
+    let stop = Arc::<AtomicBool>::default();
+    for signal in stop_signals() {
+        signal_hook::flag::register(signal, stop.clone())?;
+    }
+    Ok(stop)
+}
+
 pub fn stop_if_signalled() {
     match SIGNAL.load(Ordering::SeqCst) {
         0 => {}
@@ -61,20 +81,13 @@ fn stop(signal: i32) -> ! {
 
 #[cfg(unix)]
 fn watch(arrived: &Arc<AtomicUsize>) -> std::io::Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-    use std::io::IsTerminal;
-
-    let mut fatal = vec![SIGINT, SIGTERM];
-    // `nohup` redirects standard error, and its wish to outlive the terminal must stand.
-    if std::io::stderr().is_terminal() {
-        fatal.push(SIGHUP);
-    }
+    let fatal = stop_signals();
     let mut signals = signal_hook::iterator::Signals::new(&fatal)?;
     for signal in fatal {
         signal_hook::flag::register_usize(signal, Arc::clone(arrived), signal as usize)?;
     }
     // Once caught, a limit on file size is an ordinary write error.
-    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     std::thread::Builder::new().spawn(move || {
         signals
             .forever()

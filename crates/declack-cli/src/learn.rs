@@ -8,7 +8,8 @@ use declack::{LearnError, Lesson, Summary};
 
 use crate::args::ReadArgs;
 use crate::audio::Input;
-use crate::failure::{Status, in_input, in_output, print, say};
+use crate::console::{print_beside, warning};
+use crate::failure::{Status, in_input, in_output};
 use crate::live::MicArgs;
 use crate::pending::{self, Pending};
 use crate::progress::Progress;
@@ -91,11 +92,7 @@ pub fn run(args: &LearnArgs) -> Result<()> {
     } else {
         describe(&output, &summary)
     };
-    if stdio::is_dash(&output) {
-        say(line);
-        return Ok(());
-    }
-    print(line + "\n")
+    print_beside(line, stdio::is_dash(&output))
 }
 
 fn default_output() -> Result<PathBuf> {
@@ -138,11 +135,8 @@ fn teach(lesson: &mut Lesson, path: &Path, args: &LearnArgs) -> Result<()> {
             anyhow!("it ends at {length}, before --from {from}"),
         ));
     }
-    if let Some(warning) = input.warning() {
-        progress.say(format_args!(
-            "declack: warning: {}: {warning}",
-            stdio::input_name(path)
-        ));
+    if let Some(text) = input.warning() {
+        progress.say(warning(path, &text));
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ mod args;
 mod audio;
 mod clean;
 mod clock;
+mod console;
 mod failure;
 mod ffmpeg;
 mod interrupt;
@@ -61,7 +62,7 @@ fn main() -> ExitCode {
     };
     match result {
         Err(error) if !error.is::<ClosedPipe>() => {
-            failure::say(format_args!("declack: {error:#}"));
+            console::say(format_args!("declack: {error:#}"));
             ExitCode::from(Status::of(&error) as u8)
         }
         _ => ExitCode::SUCCESS,

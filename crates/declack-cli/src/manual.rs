@@ -7,7 +7,8 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::Cli;
-use crate::failure::{in_output, print};
+use crate::console::print;
+use crate::failure::in_output;
 
 pub const OVERVIEW: &str = "\
 Examples:

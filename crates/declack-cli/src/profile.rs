@@ -3,12 +3,13 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow};
 use clap::Args;
-use declack::{Profile, Summary};
+use declack::{Profile, ProfileError, Summary};
 use serde_json::{Value, json};
 
-use crate::failure::{in_input, print};
+use crate::console::print;
+use crate::failure::in_input;
 use crate::stdio;
 
 #[derive(Args)]
@@ -32,18 +33,15 @@ pub fn default_path() -> Result<PathBuf> {
 
 pub fn load(path: &Path) -> Result<Profile> {
     let read = || {
-        let (file, limit) = (stdio::open(path)?, Profile::MAX_BYTES as u64);
-        let too_large = || {
-            format!(
-                "is not a profile: those are under {limit} bytes. Make one with `declack learn`"
-            )
-        };
-        ensure!(file.metadata()?.len() <= limit, too_large());
-        // A pipe or a device does not state its size.
+        // One byte too many shows a file too large.
         let mut bytes = Vec::new();
-        file.take(limit + 1).read_to_end(&mut bytes)?;
-        ensure!(bytes.len() as u64 <= limit, too_large());
-        Ok(Profile::from_bytes(&bytes)?)
+        stdio::open(path)?
+            .take(Profile::MAX_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)?;
+        Profile::from_bytes(&bytes).map_err(|error| match error {
+            ProfileError::NotAProfile => anyhow!("{error}; `declack learn` makes one"),
+            _ => error.into(),
+        })
     };
     read().map_err(|error: anyhow::Error| in_input(path, error))
 }

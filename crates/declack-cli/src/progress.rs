@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::audio::Input;
-use crate::{clock, failure};
+use crate::{clock, console};
 
 /// Steps of the bar for each unit of work.
 const STEPS: u64 = 10_000;
@@ -49,8 +49,8 @@ impl Progress {
     /// Prints a line without tearing the bar.
     pub fn say(&self, line: impl Display) {
         match &self.bar {
-            Some(bar) => bar.suspend(|| failure::say(line)),
-            None => failure::say(line),
+            Some(bar) => bar.suspend(|| console::say(line)),
+            None => console::say(line),
         }
     }
 }

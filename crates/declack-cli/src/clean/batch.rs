@@ -15,7 +15,8 @@ use super::CleanArgs;
 use super::job::{Cleaner, Settings};
 use super::plan::{Job, Plan};
 use super::report::{self, Outcome, Totals, counted};
-use crate::failure::{Status, in_input, in_output, say};
+use crate::console::say;
+use crate::failure::{Status, in_input, in_output};
 use crate::progress::Progress;
 
 pub fn run(plan: &Plan, settings: &Settings, args: &CleanArgs) -> Result<()> {

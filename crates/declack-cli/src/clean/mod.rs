@@ -16,6 +16,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::args::{EngineArgs, ReadArgs};
 use crate::audio::{Encoding, Format};
+use crate::console::say;
 use crate::progress::Progress;
 use crate::{manual, stdio};
 pub use hits::Hits;
@@ -109,15 +110,13 @@ pub fn run(args: &CleanArgs) -> Result<()> {
         Cleaner::new(&settings).clean(job, progress.share(1))
     };
     let outcome = result.map_or_else(Outcome::Failed, Outcome::Cleaned);
-    report::warnings(job, &outcome).for_each(crate::failure::say);
+    report::warnings(job, &outcome).for_each(say);
     if args.proof.json {
         report::print_json(&[(job, &outcome)], job.outputs().any(stdio::is_dash))?;
     }
     match outcome {
         Outcome::Failed(error) => return Err(error),
-        Outcome::Cleaned(done) if !args.quiet && !args.proof.json => {
-            crate::failure::say(report::line(job, &done))
-        }
+        Outcome::Cleaned(done) if !args.quiet && !args.proof.json => say(report::line(job, &done)),
         _ => {}
     }
     Ok(())

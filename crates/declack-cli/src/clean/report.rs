@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::job::Done;
 use super::plan::Job;
-use crate::failure::{Status, print, say};
+use crate::console::{print_beside, warning};
+use crate::failure::Status;
 use crate::{clock, stdio};
 
 pub enum Outcome {
@@ -74,12 +75,7 @@ pub fn warnings(job: &Job, outcome: &Outcome) -> impl Iterator<Item = String> {
     } else {
         &[]
     };
-    warnings.iter().map(|warning| {
-        format!(
-            "declack: warning: {}: {warning}",
-            stdio::input_name(&job.input)
-        )
-    })
+    warnings.iter().map(|text| warning(&job.input, text))
 }
 
 /// Goes to standard error if audio has taken standard output.
@@ -99,11 +95,7 @@ pub fn print_json(results: &[(&Job, &Outcome)], stdout_is_taken: bool) -> Result
         r#"{{"cleaned":{cleaned},"skipped":{skipped},"failed":{failed},"files":[{}]}}"#,
         files.join(",")
     );
-    if stdout_is_taken {
-        say(text);
-        return Ok(());
-    }
-    print(text + "\n")
+    print_beside(text, stdout_is_taken)
 }
 
 fn file(job: &Job, outcome: &Outcome) -> Value {

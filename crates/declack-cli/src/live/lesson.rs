@@ -8,7 +8,7 @@ use declack::Lesson;
 use super::host::{self, CHECK_INTERVAL, Device, Direction, Host, Running};
 use super::meter::{self, StatusLine};
 use super::session::peak;
-use crate::failure::say;
+use crate::console::say;
 
 const COUNTDOWN_SECONDS: u32 = 3;
 /// Seconds of audio that can wait for this thread.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::session::Reading;
-use crate::failure::say;
+use crate::console::say;
 
 /// The level at which a bar is empty, in dB below full scale.
 const FLOOR_DB: f32 = -60.0;

@@ -14,7 +14,6 @@ mod pulse;
 mod service;
 mod session;
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
@@ -27,7 +26,8 @@ pub use self::lesson::MicArgs;
 use self::meter::StatusLine;
 use self::session::Session;
 use crate::args::EngineArgs;
-use crate::failure::{print, say};
+use crate::console::{print, say};
+use crate::interrupt::stop_flag;
 use crate::{clock, profile};
 
 const EXAMPLES: &str = "\
@@ -168,18 +168,4 @@ fn watch(host: &dyn Host, devices: [&Device; 2], config: &Config, stop: &AtomicB
         session.engine_latency.as_millis(),
     ));
     Ok(())
-}
-
-/// A flag that is set, in place of the program's ending, when it is told to stop.
-fn stop_flag() -> Result<Arc<AtomicBool>> {
-    let stop = Arc::<AtomicBool>::default();
-    // Under `nohup`, which redirects standard error, a closed terminal must stop nothing.
-    #[cfg(unix)]
-    if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
-        signal_hook::flag::register(signal_hook::consts::SIGHUP, stop.clone())?;
-    }
-    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-        signal_hook::flag::register(signal, stop.clone())?;
-    }
-    Ok(stop)
 }

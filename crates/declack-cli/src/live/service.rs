@@ -18,7 +18,7 @@ use super::pulse::Server;
 use super::pulse::virtual_mic::{DESCRIPTION, VirtualMic};
 use super::session::Session;
 use crate::args::EngineArgs;
-use crate::failure::say;
+use crate::console::say;
 
 /// The wait before trying a server or a microphone again, and between looks for a signal when idle.
 const RETRY: Duration = Duration::from_secs(1);

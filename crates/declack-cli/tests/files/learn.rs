@@ -94,15 +94,12 @@ fn a_wrong_profile_is_refused_by_name() {
         "newer.declack",
         [&good[..8], &[99, 0], &good[10..]].concat(),
     );
-    std::fs::File::create(scratch.path("huge.declack"))
-        .unwrap()
-        .set_len(50_000_000)
-        .unwrap();
+    scratch.write("huge.declack", good.repeat(2_000_000 / good.len()));
     for (name, cause) in [
         ("cut.declack", "damaged"),
         ("newer.declack", "upgrade"),
-        ("huge.declack", "bytes"),
-        ("speech.flac", "not a"),
+        ("huge.declack", "too large"),
+        ("speech.flac", "`declack learn` makes one"),
     ] {
         scratch
             .declack(&format!("clean talk.flac -o out.wav --profile {name}"))

@@ -1,0 +1,180 @@
+//! Finds a batch's recordings, and gives each its place in the output folders.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use walkdir::{DirEntry, WalkDir};
+
+use super::{Job, Plan, Target, names_folder, resolved};
+use crate::audio::{Format, looks_like_audio};
+use crate::clean::CleanArgs;
+use crate::failure::{Status, in_input};
+use crate::stdio;
+
+/// Extensions of audio and video that is read but not written.
+const READ_ONLY: [&str; 13] = [
+    "ac3", "amr", "ape", "au", "dts", "mp2", "mpeg", "mpg", "spx", "tta", "vob", "weba", "wv",
+];
+
+pub fn plan(args: &CleanArgs, raw_input: bool) -> Result<Plan> {
+    if args.inputs.iter().any(|input| stdio::is_dash(input)) {
+        return Err(
+            Status::Usage.because("a pipe is cleaned on its own, to a file or to another pipe")
+        );
+    }
+    let outputs = output_folders(args)?;
+    let (mut jobs, mut ignored) = (Vec::new(), 0);
+    for root in &args.inputs {
+        // Like `cp -r`, but a lone folder's contents go straight into the output folder.
+        let name = PathBuf::from(own_name(root));
+        if !root.is_dir() {
+            jobs.push(job(root.clone(), &name, args, raw_input));
+            continue;
+        }
+        let base = if args.inputs.len() == 1 {
+            PathBuf::new()
+        } else {
+            name
+        };
+        for entry in walk(root, &outputs) {
+            let path = match entry {
+                Ok(entry) if entry.file_type().is_dir() => continue,
+                Ok(entry)
+                    if entry.file_type().is_file() && is_recording(entry.path(), raw_input) =>
+                {
+                    entry.into_path()
+                }
+                // What cannot be read becomes a job too, which fails with its name and the cause.
+                Err(error) if error.loop_ancestor().is_none() => {
+                    error.path().unwrap_or(root).to_owned()
+                }
+                _ => {
+                    ignored += 1;
+                    continue;
+                }
+            };
+            let relative = base.join(path.strip_prefix(root)?);
+            jobs.push(job(path, &relative, args, raw_input));
+        }
+    }
+    if jobs.is_empty() {
+        return Err(in_input(
+            &args.inputs[0],
+            anyhow!("has no audio or video files in it"),
+        ));
+    }
+    Ok(Plan {
+        jobs,
+        is_batch: true,
+        ignored,
+    })
+}
+
+/// Refuses an output that looks like a file, and returns the true paths of the folders that exist.
+fn output_folders(args: &CleanArgs) -> Result<Vec<PathBuf>> {
+    let proof = &args.proof;
+    let folders = [&args.output]
+        .into_iter()
+        .chain(&proof.removed)
+        .chain(&proof.plot)
+        .chain(&proof.labels);
+    let mut existing = Vec::new();
+    for folder in folders {
+        let like_file = stdio::is_dash(folder)
+            || folder.exists()
+            || Format::of(folder).is_some()
+            || folder
+                .extension()
+                .is_some_and(|end| end == "png" || end == "txt");
+        if like_file && !names_folder(folder) {
+            let name = stdio::output_name(folder);
+            return Err(Status::Usage.because(format_args!(
+                "{name}: is not a folder, which a batch is written to"
+            )));
+        }
+        existing.extend(folder.canonicalize());
+    }
+    Ok(existing)
+}
+
+/// All that is under `root`, except what is hidden or lies in one of the `outputs`.
+fn walk(root: &Path, outputs: &[PathBuf]) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
+    let is_output = |entry: &DirEntry| {
+        entry.file_type().is_dir()
+            && entry
+                .path()
+                .canonicalize()
+                .is_ok_and(|path| outputs.contains(&path))
+    };
+    let is_hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+    let all = WalkDir::new(root)
+        .follow_links(true)
+        .sort_by_file_name()
+        .min_depth(1);
+    all.into_iter()
+        .filter_entry(move |entry| !is_hidden(entry) && !is_output(entry))
+}
+
+/// The last part of a path, also of `.` and `..`.
+fn own_name(path: &Path) -> OsString {
+    match path.components().next_back() {
+        Some(Component::Normal(name)) => name.to_owned(),
+        _ => resolved(path).file_name().unwrap_or_default().to_owned(),
+    }
+}
+
+fn is_recording(path: &Path, raw_input: bool) -> bool {
+    match Format::of(path) {
+        Some(format) => (format == Format::Raw) == raw_input,
+        None => !raw_input && (is_read_only(path) || looks_like_audio(path)),
+    }
+}
+
+fn is_read_only(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        READ_ONLY
+            .iter()
+            .any(|known| extension.eq_ignore_ascii_case(known))
+    })
+}
+
+fn job(input: PathBuf, relative: &Path, args: &CleanArgs, raw_input: bool) -> Job {
+    // Only a known extension is replaced: the 2 of "take.2" is part of the name.
+    let renamed = |extension: &str| {
+        if Format::of(relative).is_some() || is_read_only(relative) {
+            return relative.with_extension(extension);
+        }
+        appended(relative, extension)
+    };
+    let name = match &args.format {
+        Some(extension) => renamed(extension),
+        None if Format::of(relative).is_some() => relative.to_owned(),
+        None => renamed(if raw_input { "raw" } else { "wav" }),
+    };
+    let format = Format::of(&name).unwrap_or(Format::Wav);
+    let beside = |folder: &Option<PathBuf>, extension| {
+        folder
+            .as_ref()
+            .map(|folder| folder.join(appended(&name, extension)))
+    };
+    Job {
+        input,
+        output: Target {
+            path: args.output.join(&name),
+            format,
+        },
+        removed: args.proof.removed.as_ref().map(|folder| Target {
+            path: folder.join(&name),
+            format,
+        }),
+        plot: beside(&args.proof.plot, "png"),
+        labels: beside(&args.proof.labels, "txt"),
+    }
+}
+
+fn appended(path: &Path, extension: &str) -> PathBuf {
+    [path.as_os_str(), OsStr::new(extension)]
+        .join(OsStr::new("."))
+        .into()
+}
