@@ -50,6 +50,11 @@ impl Encoding {
         }
     }
 
+    /// Whether it holds values beyond full scale.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
     /// The encoding with evenly spaced steps that holds every value of this one.
     pub fn linear(self) -> Self {
         match self {

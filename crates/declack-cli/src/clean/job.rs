@@ -120,7 +120,7 @@ impl<'a> Cleaner<'a> {
             progress.reach(&input);
         }
         output.finish()?;
-        removed.map(Removed::finish).transpose()?;
+        let clipped = removed.map(Removed::finish).transpose()?.flatten();
         hits.end_at(input.frames_read);
 
         let mut files = Vec::from_iter(removed_file);
@@ -153,7 +153,10 @@ impl<'a> Cleaner<'a> {
             hits,
             elapsed_seconds: started.elapsed().as_secs_f64(),
             salvaged: input.damage.is_some(),
-            warnings: input.warning().into_iter().chain(left_out).collect(),
+            warnings: [input.warning(), clipped, left_out]
+                .into_iter()
+                .flatten()
+                .collect(),
         })
     }
 

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::report::counted;
 use crate::audio::{Encoding, Output};
 
 pub struct Removed<'a> {
@@ -12,6 +13,8 @@ pub struct Removed<'a> {
     waiting: Vec<f32>,
     bytes: Vec<u8>,
     samples: Vec<f32>,
+    /// Samples that the file could not hold: a clipped hit may be more than full scale above the speech.
+    clipped: usize,
 }
 
 impl<'a> Removed<'a> {
@@ -22,6 +25,7 @@ impl<'a> Removed<'a> {
             waiting: Vec::new(),
             bytes: Vec::new(),
             samples: Vec::new(),
+            clipped: 0,
         }
     }
 
@@ -43,10 +47,21 @@ impl<'a> Removed<'a> {
                 0.0
             };
         }
+        if !self.file.encoding.is_float() {
+            let beyond = |sample: &&f32| !(-1.0..1.0).contains(*sample);
+            self.clipped += self.samples.iter().filter(beyond).count();
+        }
         self.file.write(&self.samples)
     }
 
-    pub fn finish(self) -> Result<()> {
-        self.file.finish()
+    /// Returns a warning if the two files do not add up.
+    pub fn finish(self) -> Result<Option<String>> {
+        self.file.finish()?;
+        Ok((self.clipped > 0).then(|| {
+            format!(
+                "what was removed is clipped in {}; WAV with --sample-format f32 holds all of it",
+                counted(self.clipped, "sample")
+            )
+        }))
     }
 }

@@ -32,7 +32,35 @@ fn output_and_removed_add_up_to_the_input() {
 }
 
 #[test]
-#[ignore = "needs ffmpeg"]
+fn removed_sound_that_passes_full_scale_is_reported_and_fits_in_floats() {
+    let scratch = Scratch::new();
+    // Noise that jumps between the two rails overshoots them when part of it is filtered out.
+    let rails = noise(48_000)
+        .into_iter()
+        .map(|byte| if byte < 128 { i16::MIN } else { i16::MAX });
+    scratch.write(
+        "in.wav",
+        plain_wav(&Vec::from_iter(rails.flat_map(i16::to_le_bytes))),
+    );
+    let clean = "clean in.wav -fo out.wav --removed cut.wav --method omlsa";
+    scratch
+        .declack(clean)
+        .ok()
+        .says(&["in.wav", "clipped", "--sample-format f32"]);
+
+    let run = scratch
+        .declack(&format!("{clean} --sample-format f32 --quiet"))
+        .ok();
+    assert_eq!(run.stderr, "");
+    let [output, removed] =
+        ["out.wav", "cut.wav"].map(|name| floats(find_chunk(&scratch.read(name), "data")));
+    assert!(removed.iter().any(|sample| sample.abs() > 1.0));
+    for (at, input) in scratch.samples("in.wav").iter().enumerate() {
+        assert!((output[at] + removed[at] - input).abs() <= f32::EPSILON);
+    }
+}
+
+#[test]
 fn the_command_gives_the_librarys_samples() {
     let scratch = Scratch::with_samples();
     scratch
