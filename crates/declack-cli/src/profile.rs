@@ -48,6 +48,10 @@ pub fn load(path: &Path) -> Result<Profile> {
 
 pub fn info(args: &InfoArgs) -> Result<()> {
     let path = args.profile.clone().map_or_else(default_path, Ok)?;
+    if args.profile.is_none() && !path.exists() {
+        let cause = anyhow!("you have no default profile; `declack learn` without -o makes it");
+        return Err(in_input(&path, cause));
+    }
     let summary = load(&path)?.summary();
     if args.json {
         return print(format!("{}\n", to_json(&path, &summary)));

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use super::pcm::PcmReader;
 use super::sniff::{self, Kind};
-use super::{Decoder, Encoding, Length, Opened, Spec, Tags, packets, wav};
+use super::{Decoder, Encoding, Format, Length, Opened, Spec, Tags, packets, wav};
 use crate::failure::{Status, in_input};
 use crate::ffmpeg::{self, Media};
 use crate::{clock, stdio};
@@ -186,6 +186,7 @@ fn open(path: &Path, options: ReadOptions) -> Result<(Opened, Option<String>)> {
         "is a terminal; pipe audio in, or name a file"
     );
     if let Some((spec, encoding)) = options.raw {
+        ensure!(options.track == 0, no_such_track(options.track, 1));
         let frames = about.len() / (spec.channels * encoding.bytes()) as u64;
         let length = if about.is_file() {
             Length::About(frames)
@@ -252,6 +253,9 @@ fn open(path: &Path, options: ReadOptions) -> Result<(Opened, Option<String>)> {
         }
     });
     match (opened, shortfall) {
+        (Err(_), _) if Format::of(path) == Some(Format::Raw) => {
+            bail!("has no header; describe its samples with --raw and --rate")
+        }
         (Err(error), Some(shortfall)) => bail!("{shortfall}; what is left {error:#}"),
         (opened, shortfall) => Ok((opened?, shortfall)),
     }

@@ -17,6 +17,7 @@ use clap::builder::PossibleValuesParser;
 use crate::args::{EngineArgs, ReadArgs};
 use crate::audio::{Encoding, Format};
 use crate::console::say;
+use crate::failure::ClosedPipe;
 use crate::progress::Progress;
 use crate::{manual, stdio};
 pub use hits::Hits;
@@ -109,7 +110,10 @@ pub fn run(args: &CleanArgs) -> Result<()> {
         let progress = Progress::new(1, !args.quiet);
         Cleaner::new(&settings).clean(job, progress.share(1))
     };
-    let outcome = result.map_or_else(Outcome::Failed, Outcome::Cleaned);
+    let outcome = match result {
+        Err(error) if error.is::<ClosedPipe>() => return Ok(()),
+        result => result.map_or_else(Outcome::Failed, Outcome::Cleaned),
+    };
     report::warnings(job, &outcome).for_each(say);
     if args.proof.json {
         report::print_json(&[(job, &outcome)], job.outputs().any(stdio::is_dash))?;

@@ -37,7 +37,9 @@ fn learns_a_profile_that_info_describes() {
 #[test]
 fn without_a_name_it_writes_the_default_profile() {
     let scratch = Scratch::with_samples();
-    scratch.declack("info").fails(3, &["default.declack"]);
+    scratch
+        .declack("info")
+        .fails(3, &["default.declack", "no default profile"]);
     scratch.declack("learn keyboard.flac").ok();
     assert!(
         scratch

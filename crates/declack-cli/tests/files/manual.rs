@@ -53,4 +53,11 @@ fn wrong_options_say_what_is_right() {
     scratch
         .declack("clean talk.flac -o out.wav --format flac")
         .fails(2, &["disagree"]);
+    scratch.write("bare.pcm", noise(4_000));
+    scratch
+        .declack("clean bare.pcm -o out.wav")
+        .fails(3, &["bare.pcm", "--raw and --rate"]);
+    scratch
+        .declack("clean bare.pcm -o out.wav --raw s16 --rate 8000 --track 2")
+        .fails(3, &["no audio track 2"]);
 }

@@ -65,7 +65,7 @@ fn output_flows_while_the_input_is_still_open() {
 fn a_closed_pipe_ends_quietly() {
     let scratch = Scratch::with_samples();
     let mut child = scratch
-        .command(DECLACK, "clean talk.flac -o - --labels hits.txt")
+        .command(DECLACK, "clean talk.flac -o - --labels hits.txt --json")
         .spawn()
         .unwrap();
     child
