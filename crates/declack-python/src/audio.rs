@@ -50,6 +50,19 @@ enum Dtype {
 }
 
 impl<'py> Audio<'py> {
+    /// A recording, whose shape alone says how many channels it has.
+    pub fn clip(object: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let audio = Self::new(object)?;
+        let (rows, columns) = (object.len()?, audio.layout.channels());
+        if columns > rows.max(MOST_LIKELY_CHANNELS) {
+            return Err(value_error(format!(
+                "samples must be (frames, channels), and ({rows}, {columns}) looks like \
+                 (channels, frames): pass samples.T"
+            )));
+        }
+        Ok(audio)
+    }
+
     pub fn new(object: &Bound<'py, PyAny>) -> PyResult<Self> {
         let Ok(array) = object.cast::<PyUntypedArray>() else {
             let kind = object.get_type().name()?;
@@ -87,10 +100,6 @@ impl<'py> Audio<'py> {
 fn columns(shape: &[usize]) -> PyResult<Option<usize>> {
     match *shape {
         [_] => Ok(None),
-        [rows, columns] if columns > rows.max(MOST_LIKELY_CHANNELS) => Err(value_error(format!(
-            "samples must be (frames, channels), and ({rows}, {columns}) looks like \
-             (channels, frames): pass samples.T"
-        ))),
         [_, columns] => Ok(Some(columns)),
         _ => Err(value_error(format!(
             "samples must be (frames,) or (frames, channels), not {}-dimensional",

@@ -26,7 +26,7 @@ pub fn clean<'py>(
     limit: Option<f32>,
     keep_background: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, audio) = (samples.py(), Audio::new(samples)?);
+    let (py, audio) = (samples.py(), Audio::clip(samples)?);
     let config = config(profile, method, limit, keep_background)?;
     let (slice, layout) = (audio.slice()?, audio.layout);
     let cleaned = py.detach(|| declack::clean(&slice.to_f32(), rate, layout.channels(), &config));
@@ -85,7 +85,7 @@ pub fn analyse<'py>(
     limit: Option<f32>,
     keep_background: bool,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (py, audio) = (samples.py(), Audio::new(samples)?);
+    let (py, audio) = (samples.py(), Audio::clip(samples)?);
     let config = config(profile, method, limit, keep_background)?;
     let (slice, layout) = (audio.slice()?, audio.layout);
     if layout.channels() != 1 {

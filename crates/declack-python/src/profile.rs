@@ -42,7 +42,7 @@ pub fn learn(samples: &Bound<'_, PyAny>, rate: u32, find: bool) -> PyResult<Prof
         Lesson::new()
     };
     for recording in one_or_many(samples)? {
-        let audio = Audio::new(&recording)?;
+        let audio = Audio::clip(&recording)?;
         let (slice, channels) = (audio.slice()?, audio.layout.channels());
         py.detach(|| {
             lesson.begin(rate, channels)?;

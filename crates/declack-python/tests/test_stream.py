@@ -38,3 +38,7 @@ def test_a_refused_control_changes_nothing():
 def test_a_block_must_have_the_streams_channels(shape):
     with pytest.raises(ValueError, match=r"\(frames, channels\)"):
         declack.Stream(RATE, 2).process(np.zeros(shape))
+
+
+def test_a_block_may_have_more_channels_than_frames() -> None:
+    assert declack.Stream(RATE, 64, method="omlsa").process(np.zeros((16, 64))).shape == (16, 64)
