@@ -145,26 +145,52 @@ fn labels(scratch: &Scratch, name: &str) -> Vec<[f64; 2]> {
 }
 
 #[test]
-#[ignore = "needs ffmpeg"]
 fn labels_and_json_say_when_the_keys_were_struck() {
+    const STRUCK: [f64; 7] = [1.0, 1.6, 2.5, 3.1, 4.4, 5.0, 6.2];
+    let scratch = Scratch::new();
+    let mut random = fastrand::Rng::with_seed(1);
+    let sample = |at: i32| {
+        let since = STRUCK.map(|struck| f64::from(at) / 16_000.0 - struck);
+        let ringing: f64 = since
+            .iter()
+            .filter(|&&since| since >= 0.0)
+            .map(|since| (-since / 0.008).exp())
+            .sum();
+        ((30.0 + 12_000.0 * ringing) * (2.0 * random.f64() - 1.0)) as i16
+    };
+    let audio: Vec<_> = (0..7 * 16_000)
+        .map(sample)
+        .flat_map(i16::to_le_bytes)
+        .collect();
+    scratch.write("in.wav", plain_wav(&audio));
+
+    // The two look ahead by different times, which the labels must not show.
+    for method in ["neural", "graph"] {
+        let report = scratch
+            .declack(&format!(
+                "clean in.wav -fo out.wav -m {method} --labels hits.txt --json"
+            ))
+            .ok()
+            .json();
+        let hits = labels(&scratch, "hits.txt");
+        assert_eq!(report["files"][0]["hit_times"], serde_json::json!(hits));
+        assert_eq!(hits.len(), STRUCK.len(), "{method}: {hits:?}");
+        for ([start, end], struck) in hits.iter().zip(STRUCK) {
+            assert!(
+                (-0.03..0.01).contains(&(start - struck)) && (0.01..0.3).contains(&(end - struck)),
+                "{method}: {hits:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_taught_keyboard_is_taken_out_of_the_sample() {
     let scratch = Scratch::with_samples();
     scratch.declack("learn keyboard.flac -o keys.declack").ok();
-    let report = scratch
-        .declack("clean talk.flac -o out.wav -p keys.declack --labels hits.txt --json")
-        .ok()
-        .json();
-    let hits = labels(&scratch, "hits.txt");
-    assert_eq!(report["files"][0]["hit_times"], serde_json::json!(hits));
-    assert!(
-        hits.len() >= 5 && hits.as_flattened().is_sorted(),
-        "{hits:?}"
-    );
-    // The sample's first stroke is at 0.25 s, before the speech starts.
-    assert!(
-        hits.iter().any(|[start, _]| (0.2..0.28).contains(start)),
-        "{hits:?}"
-    );
-
+    scratch
+        .declack("clean talk.flac -o out.wav -p keys.declack")
+        .ok();
     let [speech, before, after] =
         ["speech.flac", "talk.flac", "out.wav"].map(|name| scratch.samples(name));
     let gain = snr_db(&speech, &after) - snr_db(&speech, &before);

@@ -55,50 +55,52 @@ fn play_noisy_speech(desktop: &Desktop) -> Process {
     play(desktop, &sound)
 }
 
+/// The levels of the speech and of the noise at `source`, in dB.
+fn levels(desktop: &Desktop, source: &str) -> [f32; 2] {
+    /// Seconds in which the stream starts and the engine finds the noise.
+    const SETTLING: usize = 2;
+    let recording = desktop.record(source, 1, SETTLING + 2 * CYCLE);
+    // A busy machine leaves gaps of digital silence, which must not pass for removed noise.
+    let pieces = recording[SETTLING * RATE..].chunks(RATE / 200);
+    let sound = pieces.filter(|piece| piece.iter().any(|&sample| sample != 0.0));
+    let powers: Vec<f32> = sound
+        .map(|piece| piece.iter().map(|x| x * x).sum())
+        .collect();
+    assert!(powers.len() >= CYCLE * 200, "{source} was mostly silent");
+
+    // Of whole cycles, the quieter frames are noise and the loudest are speech.
+    let mut levels: Vec<f32> = (powers.chunks_exact(32))
+        .map(|frame| 10.0 * frame.iter().sum::<f32>().log10())
+        .collect();
+    levels.sort_by(f32::total_cmp);
+    [levels[levels.len() * 85 / 100], levels[levels.len() / 4]]
+}
+
 /// How many dB louder than at the microphone the speech and the noise are at `source`.
 fn gains(desktop: &Desktop, source: &str) -> [f32; 2] {
-    // Each stretch is one cycle, so its quieter frames are noise and its loudest are speech.
-    let levels = |source| {
-        let recording = desktop.record(source, 1, 2 + CYCLE);
-        let mut levels: Vec<f32> = (recording[2 * RATE..].chunks(RATE / 6))
-            .map(|frame| 10.0 * frame.iter().map(|x| x * x).sum::<f32>().log10())
-            .collect();
-        levels.sort_by(f32::total_cmp);
-        [levels[levels.len() * 8 / 10], levels[levels.len() * 3 / 10]]
-    };
     std::thread::scope(|scope| {
-        let before = scope.spawn(|| levels("room.monitor"));
-        let (after, before) = (levels(source), before.join().unwrap());
+        let before = scope.spawn(|| levels(desktop, "room.monitor"));
+        let (after, before) = (levels(desktop, source), before.join().unwrap());
         [after[0] - before[0], after[1] - before[1]]
     })
 }
 
-/// A starved machine drops audio, so one good stretch in a few is enough.
-#[track_caller]
-fn assert_gains(desktop: &Desktop, source: &str, are_right: fn(f32, f32) -> bool) {
-    let mut seen = Vec::new();
-    for _ in 0..4 {
-        let [speech, noise] = gains(desktop, source);
-        if are_right(speech, noise) {
-            return;
-        }
-        seen.push([speech, noise]);
-    }
-    panic!("the speech and the noise changed by {seen:?} dB");
-}
-
 #[track_caller]
 fn assert_cleaned(desktop: &Desktop, source: &str) {
-    assert_gains(desktop, source, |speech, noise| {
-        speech.abs() < 4.0 && noise < -10.0
-    });
+    let [speech, noise] = gains(desktop, source);
+    assert!(
+        speech.abs() < 4.0 && noise < -10.0,
+        "speech {speech} dB, noise {noise} dB"
+    );
 }
 
 #[track_caller]
 fn assert_unchanged(desktop: &Desktop, source: &str) {
-    assert_gains(desktop, source, |speech, noise| {
-        speech.abs() < 3.0 && noise.abs() < 3.0
-    });
+    let [speech, noise] = gains(desktop, source);
+    assert!(
+        speech.abs() < 3.0 && noise.abs() < 3.0,
+        "speech {speech} dB, noise {noise} dB"
+    );
 }
 
 fn start_live(desktop: &Desktop, options: &str) -> Process {
