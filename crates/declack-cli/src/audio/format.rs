@@ -15,7 +15,7 @@ pub enum Format {
 pub struct Container {
     /// ffmpeg's name for the format.
     pub muxer: &'static str,
-    /// The codec, unless the input is in the same container and has its own. `pcm_be` and
+    /// The codec, unless the input's own is kept. `pcm_be` and
     /// `pcm_le` stand for PCM of the input's depth.
     pub codec: &'static str,
     /// Whether pictures, subtitles and further audio tracks come along.
@@ -38,7 +38,7 @@ const fn video(muxer: &'static str, codec: &'static str) -> Format {
     })
 }
 
-const FORMATS: [(&[&str], Format); 22] = [
+const FORMATS: [(&[&str], Format); 23] = [
     (&["wav", "wave", "bwf", "rf64"], Format::Wav),
     (&["flac"], Format::Flac),
     (&["raw", "pcm"], Format::Raw),
@@ -52,7 +52,8 @@ const FORMATS: [(&[&str], Format); 22] = [
     (&["aac"], audio("adts", "aac")),
     (&["wma"], audio("asf", "wmav2")),
     (&["mka"], audio("matroska", "flac")),
-    (&["mp4", "m4v", "3gp"], video("mp4", "aac")),
+    (&["mp4", "m4v"], video("mp4", "aac")),
+    (&["3gp"], video("3gp", "aac")),
     (&["mov"], video("mov", "aac")),
     (&["mkv"], video("matroska", "aac")),
     (&["webm"], video("webm", "opus")),

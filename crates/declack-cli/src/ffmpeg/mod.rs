@@ -1,5 +1,6 @@
 //! The user's ffmpeg, for video, lossy output and rare formats. It gets arguments, never a shell.
 
+mod codec;
 mod decode;
 mod mux;
 mod probe;

@@ -3,21 +3,18 @@
 use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
-use super::probe::{codec, number};
-use super::{Media, Running, command, input, url};
+use super::{Media, Running, codec, command, input, url};
 use crate::audio::wav::PcmWriter;
 use crate::audio::{Container, Encoder, Encoding, Input, Tags};
 
-/// Codecs that an output keeps from an input in the same container, besides PCM.
-const KEPT_CODECS: [&str; 8] = [
-    "aac", "ac3", "alac", "eac3", "flac", "mp3", "opus", "vorbis",
+/// How ffmpeg says that a format cannot hold a stream's codec.
+const CANNOT_HOLD: [&str; 3] = [
+    "not currently supported in container",
+    "supported for WebM",
+    "Subtitle codec",
 ];
-
-/// Bits a second for each channel. The lowest keeps a second encoding of speech from being
-/// heard, and the highest is the most that Opus takes.
-const BIT_RATES: (f64, f64) = (96_000.0, 256_000.0);
 
 pub struct Muxer {
     // First, so that ffmpeg is ended before it sees its input close and finishes the file.
@@ -47,27 +44,12 @@ impl Muxer {
             command.args(["-output_ts_offset", &(-media.start()).to_string()]);
         }
 
-        let kept = original
-            .filter(|media| media.is_in(container.muxer))
-            .map(|media| codec(media.audio()));
-        let kept = kept.filter(|name| {
-            KEPT_CODECS.contains(name) || container.holds_video && name.starts_with("pcm_")
-        });
-        let encoder = encoder(kept.unwrap_or(container.codec), encoding);
-        command.args([&format!("-c:{place}"), &encoder]);
-        if encoder == "libvorbis" {
-            // Vorbis refuses bit rates that do not suit the sample rate.
-            command.args([&format!("-q:{place}"), "6"]);
-        } else {
-            let channels = audio.spec.channels as f64;
-            let lossy = original.filter(|_| audio.encoding.is_none());
-            let before = lossy
-                .and_then(|media| number(&media.audio()["bit_rate"]))
-                .unwrap_or(0.0);
-            let rate = before.clamp(BIT_RATES.0 * channels, BIT_RATES.1 * channels);
-            command.args([format!("-b:{place}"), rate.to_string()]);
-        }
+        let encoder = codec::encoder(container, encoding, original);
+        let (quality, value) = codec::quality(&encoder, audio, original);
         command
+            .args([&format!("-c:{place}"), &encoder])
+            .args([format!("-{quality}:{place}"), value.to_string()])
+            .args(codec::muxer_options(container, &encoder, original))
             .args(["-f", container.muxer])
             .arg(url(path))
             .stdin(Stdio::piped());
@@ -80,7 +62,13 @@ impl Muxer {
         } else {
             &audio.tags
         };
-        match PcmWriter::wav(pipe, audio.spec, encoding, tags, None) {
+        match PcmWriter::wav(
+            pipe,
+            codec::labelled(audio.spec, &encoder),
+            encoding,
+            tags,
+            None,
+        ) {
             Ok(pipe) => Ok(Self {
                 ffmpeg,
                 pipe: Box::new(pipe),
@@ -126,26 +114,24 @@ fn map_streams(command: &mut Command, media: &Media, container: Container) -> us
     place
 }
 
-fn encoder(codec: &str, encoding: Encoding) -> String {
-    match (codec, codec.strip_prefix("pcm_")) {
-        // ffmpeg's own encoders of these names are experimental.
-        ("opus" | "vorbis", _) => format!("lib{codec}"),
-        (_, Some(order @ ("be" | "le"))) => match encoding {
-            Encoding::U8 if order == "be" => "pcm_s8".to_owned(),
-            Encoding::U8 => "pcm_s16le".to_owned(),
-            Encoding::F32 | Encoding::F64 => format!("pcm_f{}{order}", encoding.bytes() * 8),
-            _ => format!("pcm_s{}{order}", encoding.bytes() * 8),
-        },
-        _ => codec.to_owned(),
-    }
+fn wait(ffmpeg: &mut Running) -> Result<()> {
+    ffmpeg.wait().map_err(|error| {
+        let complaint = error.to_string();
+        if !CANNOT_HOLD.iter().any(|words| complaint.contains(words)) {
+            return error;
+        }
+        anyhow!(
+            "cannot hold the input's picture, subtitles or other tracks, which are copied as they are; \
+             keep the input's format ({complaint})"
+        )
+    })
 }
 
 /// Why ffmpeg closed its input.
 fn stopped(ffmpeg: &mut Running) -> anyhow::Error {
-    ffmpeg
-        .wait()
+    wait(ffmpeg)
         .err()
-        .unwrap_or_else(|| anyhow::anyhow!("ffmpeg stopped before the end of the audio"))
+        .unwrap_or_else(|| anyhow!("ffmpeg stopped before the end of the audio"))
 }
 
 impl Encoder for Muxer {
@@ -158,6 +144,6 @@ impl Encoder for Muxer {
     fn finish(self: Box<Self>) -> Result<()> {
         let Self { mut ffmpeg, pipe } = *self;
         pipe.finish().map_err(|_| stopped(&mut ffmpeg))?;
-        ffmpeg.wait()
+        wait(&mut ffmpeg)
     }
 }

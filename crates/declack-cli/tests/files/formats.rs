@@ -26,6 +26,7 @@ fn lossless_files_are_read_exactly_and_keep_their_sample_format() {
         ),
         ("plain.aiff", "", "pcm_s16le"),
         ("alac.m4a", "-c:a alac", "pcm_s16le"),
+        ("alac.caf", "-c:a alac", "pcm_s16le"),
     ];
     encode(&scratch, &files.map(|(name, options, _)| (name, options)));
     for (name, _, codec) in files {
@@ -205,6 +206,31 @@ fn other_formats_go_through_ffmpeg_in_time() {
             "{name}: {}",
             snr_db(&original, &samples)
         );
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn vorbis_and_opus_take_any_layout_and_keep_the_channels_in_order() {
+    let scratch = Scratch::new();
+    for (layout, channels) in [("2.1", 3), ("4.0", 4), ("5.1(side)", 6)] {
+        // Tones low enough for a subwoofer's channel.
+        let tones: Vec<_> = (0..channels)
+            .map(|channel| format!("0.3*sin({}*t)", 300 + 60 * channel))
+            .collect();
+        scratch.ffmpeg(&format!(
+            "-f lavfi -i aevalsrc={}:c={layout}:s=48000:d=1 in.wav",
+            tones.join("|")
+        ));
+        let original = scratch.samples("in.wav");
+        for name in ["out.ogg", "out.opus"] {
+            scratch
+                .declack(&format!("clean in.wav -fo {name} {UNCHANGED}"))
+                .ok();
+            // Two channels changing places would bring this below 2 dB.
+            let snr = snr_db(&original, &scratch.decoded(name));
+            assert!(snr > 10.0, "{layout} to {name}: {snr}");
+        }
     }
 }
 

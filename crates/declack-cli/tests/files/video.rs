@@ -117,3 +117,67 @@ fn every_other_stream_is_copied_untouched() {
         .declack("clean in.mp4 -o none.wav --track 3")
         .fails(3, &["no audio track 3"]);
 }
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn the_sound_gets_a_codec_that_the_output_holds() {
+    let scratch = Scratch::new();
+    click_track(&scratch);
+    for (name, options, outputs) in [
+        (
+            "pcm.mov",
+            "-c:a pcm_s16le",
+            &[("mov", "pcm_s16le"), ("mp4", "aac")][..],
+        ),
+        (
+            "opus.mp4",
+            "-c:a libopus",
+            &[("mp4", "opus"), ("mov", "aac"), ("m4a", "aac")],
+        ),
+        (
+            "flac.mp4",
+            "-c:a flac -strict experimental",
+            &[("mp4", "flac")],
+        ),
+        ("aac.mkv", "-c:v libvpx -c:a aac", &[("webm", "opus")]),
+        (
+            "phone.3gp",
+            "-s 176x144 -c:v h263 -c:a aac",
+            &[("3gp", "aac")],
+        ),
+        (
+            "pcm.m2ts",
+            "-r 25 -c:a pcm_bluray",
+            &[("MTS", "pcm_bluray")],
+        ),
+    ] {
+        scratch.ffmpeg(&format!(
+            "{PICTURE} -i click.wav -ar 48000 {options} {name}"
+        ));
+        for (extension, codec) in outputs {
+            scratch
+                .declack(&format!("clean {name} -fo out.{extension} {UNCHANGED}"))
+                .ok();
+            let found =
+                scratch.ffprobe(&format!("-select_streams a -show_streams out.{extension}"));
+            assert_eq!(
+                found["streams"][0]["codec_name"], *codec,
+                "{name} to {extension}"
+            );
+        }
+    }
+
+    // 0x0f is AAC's stream type. ffmpeg would find the sound without it, but players do not.
+    scratch
+        .declack(&format!("clean click.wav -o out.m2ts {UNCHANGED}"))
+        .ok();
+    assert_eq!(
+        scratch.ffprobe("-show_streams out.m2ts")["streams"][0]["codec_tag"],
+        "0x000f"
+    );
+
+    scratch
+        .declack("clean pcm.mov -o picture.webm")
+        .fails(4, &["picture.webm", "keep the input's format"]);
+    assert!(!scratch.path("picture.webm").exists());
+}

@@ -16,6 +16,7 @@ use std::io::{self, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use symphonia::core::codecs::audio::well_known::CODEC_ID_ALAC;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::{FormatReader, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream, ReadOnlySource};
@@ -121,6 +122,11 @@ fn open_track(
         Err(foreign) => return Ok(Err(foreign)),
     };
     let (spec, encoding) = (codec.spec, codec.encoding);
+    let params = track
+        .codec_params
+        .as_ref()
+        .and_then(|params| params.audio());
+    let is_alac = params.is_some_and(|params| params.codec == CODEC_ID_ALAC);
 
     let mut log = demuxer.metadata();
     let mut revisions: Vec<_> = std::iter::from_fn(|| log.pop()).collect();
@@ -143,6 +149,8 @@ fn open_track(
     let about = |frames: Option<u64>| frames.map_or(Length::Unknown, Length::About);
     let at_least = track.num_frames.map_or(Length::Unknown, Length::AtLeast);
     let length = match wrapper {
+        // ffmpeg counts the last packet of ALAC in CAF as a whole one. A cut shows as a broken packet.
+        Wrapper::Plain if is_alac => about(track.num_frames),
         Wrapper::Plain => at_least,
         Wrapper::Ogg => about(
             path.map(tail::read)
