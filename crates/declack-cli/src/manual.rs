@@ -37,7 +37,7 @@ Examples:
       --removed clicks.wav --plot proof.png --labels clicks.txt
 
   Use pipes:
-    ffmpeg -i talk.mkv -f wav - | declack clean - -o - | lame - clean.mp3
+    ffmpeg -v error -i talk.mkv -f wav - | declack clean - -o - | lame - clean.mp3
     declack clean - -o - --raw s16le --rate 16000 < in.pcm > out.pcm";
 
 pub const LEARN: &str = "\

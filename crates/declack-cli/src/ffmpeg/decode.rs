@@ -1,5 +1,7 @@
 //! Reads a file's audio through ffmpeg.
 
+use std::fs::File;
+use std::io::Read;
 use std::process::Stdio;
 
 use anyhow::{Context, Result};
@@ -33,6 +35,9 @@ pub fn decode(media: &Media, in_sync: bool) -> Result<Opened> {
     let rate = Spec::new(field("sample_rate") as u32, field("channels") as usize, 0)?.rate;
 
     let mut command = command("ffmpeg");
+    if let Some(decoder) = big_endian_decoder(media) {
+        command.args(["-c:a", &decoder]);
+    }
     command
         .args(["-nostdin", "-xerror"])
         .args(input(&media.path))
@@ -87,6 +92,14 @@ pub fn decode(media: &Media, in_sync: bool) -> Result<Opened> {
             ffmpeg,
         }),
     })
+}
+
+/// ffmpeg 5 takes the samples of a big-endian WAV for little-endian, which makes them noise.
+fn big_endian_decoder(media: &Media) -> Option<String> {
+    let stem = codec(media.audio()).strip_suffix("le")?;
+    let mut magic = [0; 4];
+    File::open(&media.path).ok()?.read_exact(&mut magic).ok()?;
+    (&magic == b"RIFX").then(|| format!("{stem}be"))
 }
 
 fn encoding(audio: &Value) -> Option<Encoding> {

@@ -94,6 +94,74 @@ fn files_joined_end_to_end_and_mp3_of_unstated_length_are_read_to_the_end() {
 
 #[test]
 #[ignore = "needs ffmpeg"]
+fn a_fragmented_mp4_is_read_past_its_first_fragment() {
+    let scratch = Scratch::with_samples();
+    let files = [
+        ("whole.mp4", "-use_editlist 0"),
+        (
+            "first_in_header.mp4",
+            "-use_editlist 0 -frag_duration 500000",
+        ),
+        ("indexed_each.mp4", "-frag_duration 500000 -movflags dash"),
+        (
+            "indexed_once.mp4",
+            "-frag_duration 500000 -movflags dash+global_sidx",
+        ),
+    ];
+    encode(&scratch, &files);
+    let whole = scratch.samples("whole.mp4");
+    assert!(whole.len() > 2 * 22_050);
+    for (name, _) in &files[1..] {
+        let samples = scratch.samples(name);
+        assert_eq!(samples.len(), whole.len(), "{name}");
+        assert!(samples == whole, "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn speex_and_big_endian_wav_are_read_through_ffmpeg() {
+    let scratch = Scratch::with_samples();
+    let through_ffmpeg = |name| {
+        scratch
+            .declack(&format!(
+                "clean {name} -fo out.wav --sample-format f32 {UNCHANGED}"
+            ))
+            .ok();
+        scratch.samples("out.wav")
+    };
+    encode(&scratch, &[("a.spx", "-ar 16000")]);
+    let (wanted, read) = (scratch.decoded("a.spx"), through_ffmpeg("a.spx"));
+    assert_eq!(read.len(), wanted.len());
+    // Speex's silence is made of values so small that the engine takes them for zero.
+    assert!(snr_db(&wanted, &read) > 150.0);
+
+    let mut wav = plain_wav(&noise(8_000));
+    scratch.write("little.wav", &wav);
+    wav[3] = b'X';
+    let header = [
+        4..8,
+        16..20,
+        20..22,
+        22..24,
+        24..28,
+        28..32,
+        32..34,
+        34..36,
+        40..44,
+    ];
+    for number in header
+        .into_iter()
+        .chain((44..wav.len()).step_by(2).map(|at| at..at + 2))
+    {
+        wav[number].reverse();
+    }
+    scratch.write("big.wav", wav);
+    assert!(through_ffmpeg("big.wav") == scratch.samples("little.wav"));
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
 fn flac_output_is_exact() {
     let scratch = Scratch::with_samples();
     encode(

@@ -15,6 +15,8 @@ use crate::audio::{Encoding, Spec};
 
 const OPUS_RATE: u32 = 48_000;
 
+pub const UNKNOWN_CODEC: &str = "uses a codec that declack does not decode itself";
+
 pub struct Codec {
     pub spec: Spec,
     /// `None` for lossy audio.
@@ -36,11 +38,7 @@ enum Engine {
 
 impl Codec {
     pub fn new(track: &Track, wrapper: Wrapper) -> Result<Result<Self, Foreign>> {
-        let foreign = || {
-            Ok(Err(Foreign(
-                "uses a codec that declack does not decode itself".to_owned(),
-            )))
-        };
+        let foreign = || Ok(Err(Foreign(UNKNOWN_CODEC.to_owned())));
         let Some(stated) = track
             .codec_params
             .as_ref()

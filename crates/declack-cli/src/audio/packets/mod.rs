@@ -25,7 +25,7 @@ use symphonia::core::units::TimeBase;
 use super::input::{Foreign, Source, no_such_track};
 use super::sniff::Kind;
 use super::{Length, Opened, Spec, Tags, flac};
-use codec::Codec;
+use codec::{Codec, UNKNOWN_CODEC};
 pub use guard::guarded;
 use reader::PacketReader;
 
@@ -58,6 +58,10 @@ pub fn open(
     };
     let opened = match probed {
         Ok(demuxer) => open_track(demuxer, path, track)?,
+        // An Ogg file whose pages are whole ends early only if none of its codecs is known.
+        Err(error) if ends_early(&error) && kind == Kind::Ogg => {
+            Err(Foreign(UNKNOWN_CODEC.to_owned()))
+        }
         Err(error) if ends_early(&error) => Ok(path
             .and_then(flac::open_empty)
             .context("truncated: the file ends before its header or index does")?),
@@ -149,7 +153,7 @@ fn open_track(
     let about = |frames: Option<u64>| frames.map_or(Length::Unknown, Length::About);
     let at_least = track.num_frames.map_or(Length::Unknown, Length::AtLeast);
     let length = match wrapper {
-        // ffmpeg counts the last packet of ALAC in CAF as a whole one. A cut shows as a broken packet.
+        // ffmpeg counts the last packet of ALAC in CAF as a whole one. The demuxer notices a cut.
         Wrapper::Plain if is_alac => about(track.num_frames),
         Wrapper::Plain => at_least,
         Wrapper::Ogg => about(
@@ -168,7 +172,7 @@ fn open_track(
             else {
                 return foreign("has been cut into pieces by an edit list");
             };
-            (reader.delay, reader.remaining) = (span.start, span.frames.unwrap_or(u64::MAX));
+            (reader.delay, reader.remaining) = (span.start, span.frames);
             about(span.frames)
         }
         Wrapper::Mpeg => {

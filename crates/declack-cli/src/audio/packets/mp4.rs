@@ -36,10 +36,12 @@ pub fn audible_span(
 ) -> Option<Span> {
     let edits = edits(file, track.id).unwrap_or_default();
     let frames = |ticks| to_frames(ticks, track.time_base, spec).max(0) as u64;
+    // A fragmented file may state the length of its first fragment only.
+    let is_whole = !is_fragmented(file);
     let stored = track
         .duration
         .map(|ticks| frames(ticks.get() as i64))
-        .filter(|&frames| frames > 0);
+        .filter(|&frames| frames > 0 && is_whole);
     match (&edits[..], itunes_span(tags)) {
         ([] | [Edit { start: 0, .. }], Some(span)) => Some(span),
         ([], None) => Some(Span {
@@ -99,9 +101,17 @@ fn itunes_span(revisions: &[MetadataRevision]) -> Option<Span> {
     })
 }
 
-fn edits(file: &mut File, track_id: u32) -> Option<Vec<Edit>> {
+fn movie(file: &mut File) -> Option<Range<u64>> {
     let whole = 0..file.metadata().ok()?.len();
-    let movie = children(file, whole, b"moov").next()?;
+    children(file, whole, b"moov").next()
+}
+
+fn is_fragmented(file: &mut File) -> bool {
+    movie(file).is_some_and(|movie| children(file, movie, b"mvex").next().is_some())
+}
+
+fn edits(file: &mut File, track_id: u32) -> Option<Vec<Edit>> {
+    let movie = movie(file)?;
     let timescale = f64::from(field_after_dates(&body(file, movie.clone(), b"mvhd")?)?);
     let tracks: Vec<_> = children(file, movie, b"trak").collect();
     let track = tracks.into_iter().find(|track| {

@@ -30,7 +30,7 @@ pub struct PacketReader {
     /// Frames of encoder delay that are still to be dropped.
     pub delay: u64,
     /// Frames that may still be handed out, where the container says so.
-    pub remaining: u64,
+    pub remaining: Option<u64>,
     last: Option<Packet>,
     /// Another track's packet, if that came after `last`.
     last_of_others: Option<Packet>,
@@ -72,7 +72,7 @@ impl PacketReader {
             delay: codec.pre_skip,
             codec,
             mpeg: None,
-            remaining: u64::MAX,
+            remaining: None,
             last: None,
             last_of_others: None,
             reached: 0,
@@ -123,9 +123,9 @@ impl PacketReader {
         let frames = (self.decoded.len() / spec.channels) as u64;
         self.expected = Some(self.seconds(packet.pts.get()) + spec.seconds(frames));
         let dropped = self.delay.min(frames);
-        let kept = self.remaining.min(frames - dropped);
+        let kept = self.remaining.unwrap_or(u64::MAX).min(frames - dropped);
         self.delay -= dropped;
-        self.remaining -= kept;
+        self.remaining = self.remaining.map(|remaining| remaining - kept);
         self.held.extend(
             &self.decoded[dropped as usize * spec.channels..][..kept as usize * spec.channels],
         );
@@ -190,6 +190,11 @@ impl PacketReader {
                 .map(mpeg::Watch::expect_end)
                 .transpose()?;
             padding = self.track.padding.unwrap_or(0) as usize;
+        }
+        if let (Wrapper::Mp4, None, Some(last)) = (self.wrapper, self.remaining, &self.last)
+            && let audible @ 1.. = to_frames(last.dur.get() as i64, self.track.time_base, spec)
+        {
+            padding = (self.decoded.len() / spec.channels).saturating_sub(audible as usize);
         }
         if let (Wrapper::Matroska, Some(stated)) =
             (self.wrapper, self.demuxer.media_info().duration)

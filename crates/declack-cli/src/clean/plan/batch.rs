@@ -13,8 +13,9 @@ use crate::failure::{Status, in_input};
 use crate::stdio;
 
 /// Extensions of audio and video that is read but not written.
-const READ_ONLY: [&str; 13] = [
-    "ac3", "amr", "ape", "au", "dts", "mp2", "mpeg", "mpg", "spx", "tta", "vob", "weba", "wv",
+const READ_ONLY: [&str; 14] = [
+    "ac3", "amr", "ape", "au", "dts", "mp2", "mpeg", "mpg", "sph", "spx", "tta", "vob", "weba",
+    "wv",
 ];
 
 pub fn plan(args: &CleanArgs, raw_input: bool) -> Result<Plan> {
