@@ -12,6 +12,6 @@ fi
 default=$(mktemp)
 cp -p target/release/declack "$default"
 trap 'mv "$default" target/release/declack' EXIT
-# With --workspace, the dependencies keep their features and are not built again.
-cargo test --locked --release --workspace --features declack-cli/alsa --test live -- \
+# With no -p, the dependencies keep their features and are not built again.
+cargo test --locked --release --features declack-cli/alsa --test live -- \
     --include-ignored alsa_devices filter_chain

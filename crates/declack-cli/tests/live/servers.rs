@@ -371,10 +371,7 @@ fn the_manuals_filter_chain_cleans_a_microphone() {
         .find(|block| block.contains("module-filter-chain"));
     let plugin =
         std::path::Path::new(env!("CARGO_BIN_EXE_declack")).with_file_name("libdeclack_plugin.so");
-    assert!(
-        plugin.exists(),
-        "run `cargo build --release -p declack-plugin`"
-    );
+    assert!(plugin.exists(), "run `cargo build --release`");
     let chain = chain.unwrap().replace(
         "/home/you/.ladspa/libdeclack_plugin.so",
         plugin.to_str().unwrap(),
