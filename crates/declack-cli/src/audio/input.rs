@@ -137,7 +137,10 @@ impl Input {
                 clock::position(self.seconds_read(), 2)
             ),
         };
-        if !self.salvage || self.frames_read == 0 {
+        if self.frames_read == 0 {
+            return Err(in_input(&self.path, anyhow!(damage)));
+        }
+        if !self.salvage {
             return Err(self.refuse(damage));
         }
         self.damage = Some(damage);
@@ -167,12 +170,10 @@ impl Input {
     }
 
     fn refuse(&self, damage: String) -> anyhow::Error {
-        let advice = if self.salvage {
-            ""
-        } else {
-            " (--salvage uses the part before that)"
-        };
-        in_input(&self.path, anyhow!("{damage}{advice}"))
+        in_input(
+            &self.path,
+            anyhow!("{damage} (--salvage uses the part before that)"),
+        )
     }
 }
 

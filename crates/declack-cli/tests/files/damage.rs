@@ -90,6 +90,41 @@ fn truncated_mp4_and_avi_are_refused() {
 
 #[test]
 #[ignore = "needs ffmpeg"]
+fn the_first_of_two_joined_files_is_not_taken_for_the_whole() {
+    let scratch = Scratch::with_samples();
+    let files = [("a.m4a", ""), ("a.webm", "")];
+    encode(&scratch, &files);
+    for (name, _) in files {
+        scratch.write("twice", scratch.read(name).repeat(2));
+        scratch
+            .declack("clean twice -o none.wav")
+            .fails(3, &["at 0:02.3", "joined", "--salvage"]);
+        scratch
+            .declack(&format!(
+                "clean twice -fo first.wav --salvage --sample-format f32 {UNCHANGED}"
+            ))
+            .ok();
+        assert!(
+            scratch.samples("first.wav") == scratch.samples(name),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn salvage_is_not_offered_where_nothing_comes_before_the_damage() {
+    let scratch = Scratch::with_samples();
+    // The copy keeps the header and the frame numbers of the whole.
+    scratch.ffmpeg("-ss 2 -i talk.flac -c copy end.flac");
+    let run = scratch
+        .declack("clean end.flac -o out.wav")
+        .fails(3, &["at 0:00.00"]);
+    assert!(!run.stderr.contains("--salvage"), "{}", run.stderr);
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
 fn a_hole_in_the_middle_is_found() {
     let scratch = Scratch::with_samples();
     let pages = "-page_duration 200000";

@@ -76,10 +76,11 @@ fn files_joined_end_to_end_and_mp3_of_unstated_length_are_read_to_the_end() {
             ("a.ogg", ""),
             ("a.opus", ""),
             ("a.mp3", ""),
+            ("dash.m4a", "-movflags dash"),
             ("bare.mp3", "-q:a 4 -write_xing 0"),
         ],
     );
-    for name in ["a.ogg", "a.opus", "a.mp3"] {
+    for name in ["a.ogg", "a.opus", "a.mp3", "dash.m4a"] {
         scratch.write("twice", scratch.read(name).repeat(2));
         assert!(
             scratch.samples("twice").len() >= 2 * scratch.samples(name).len(),

@@ -85,6 +85,12 @@ pub fn overrun(file: &mut File) -> Option<u64> {
     None
 }
 
+/// Whether a second file follows the first, other than as further fragments, which the demuxer reads.
+pub fn is_joined(file: &mut File) -> bool {
+    let whole = 0..file.metadata().map_or(0, |about| about.len());
+    !is_fragmented(file) && children(file, whole, b"ftyp").count() > 1
+}
+
 /// Apple's encoders state the delay, the padding and the length in a tag, in hexadecimal.
 fn itunes_span(revisions: &[MetadataRevision]) -> Option<Span> {
     let tag = revisions

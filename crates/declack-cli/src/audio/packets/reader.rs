@@ -1,5 +1,6 @@
 //! Decodes a track packet by packet, trimmed to the sample, and watches for holes.
 
+use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -8,7 +9,7 @@ use symphonia::core::formats::{FormatReader, Track, TrackType};
 use symphonia::core::packet::Packet;
 
 use super::codec::Codec;
-use super::{Wrapper, ends_early, guarded, mpeg, tail, to_frames};
+use super::{Wrapper, ends_early, guarded, mp4, mpeg, tail, to_frames};
 use crate::audio::{BLOCK_SAMPLES, Decoder};
 use crate::clock;
 
@@ -228,6 +229,17 @@ impl PacketReader {
                 .len()
                 .saturating_sub(padding.min(MAX_PADDING) * spec.channels),
         );
+        self.check_for_sequel()
+    }
+
+    /// The demuxers stop at the end of the first of several files that were joined.
+    fn check_for_sequel(&self) -> Result<()> {
+        let is_joined = match (self.wrapper, &self.path) {
+            (Wrapper::Mp4, Some(path)) => mp4::is_joined(&mut File::open(path)?),
+            (Wrapper::Matroska, Some(path)) => tail::matroska_is_joined(&mut File::open(path)?),
+            _ => false,
+        };
+        ensure!(!is_joined, "another file has been joined to its end");
         Ok(())
     }
 }

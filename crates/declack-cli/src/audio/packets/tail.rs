@@ -8,6 +8,7 @@ use std::path::Path;
 const TAIL_BYTES: u64 = 1 << 20;
 
 // Matroska's elements.
+const HEADER: [u8; 4] = [0x1a, 0x45, 0xdf, 0xa3];
 const BLOCK_DURATION: &[u8] = &[0x9b];
 const DISCARD_PADDING: &[u8] = &[0x75, 0xa2];
 
@@ -28,6 +29,23 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut tail = Vec::new();
     file.take(TAIL_BYTES).read_to_end(&mut tail)?;
     Ok(tail)
+}
+
+/// Whether a second Matroska file follows the first, which is a header and a segment.
+pub fn matroska_is_joined(file: &mut File) -> bool {
+    let mut third = [0; 4];
+    let found = skip_element(file).and_then(|()| skip_element(file));
+    found.and_then(|()| file.read_exact(&mut third)).is_ok() && third == HEADER
+}
+
+/// Passes an element with a four-byte ID. Its size's leading zeros count the size's further bytes.
+fn skip_element(file: &mut File) -> io::Result<()> {
+    let mut head = [0; 12];
+    file.read_exact(&mut head)?;
+    let [_, _, _, _, size @ ..] = head;
+    let width = size[0].leading_zeros().min(7) + 1;
+    let body = (u64::from_be_bytes(size) << width) >> (64 - 7 * width);
+    file.seek_relative(body as i64 + i64::from(width) - 8)
 }
 
 fn after<'a>(tail: &'a [u8], packet: &[u8]) -> Option<&'a [u8]> {
