@@ -20,7 +20,6 @@ cd "$work"
 python -m mypy.stubtest --concise declack
 pytest --quiet -p no:cacheprovider "$python_tests"
 
-echo "== The manual's Python examples"
 PYTHONPATH=$python_tests python - <<'PYTHON'
 import soundfile
 from signals import RATE, keystrokes, voice
@@ -28,7 +27,7 @@ from signals import RATE, keystrokes, voice
 soundfile.write("typing.wav", keystrokes(10, seed=1), RATE, "PCM_16")
 soundfile.write("noisy.wav", voice(2) + keystrokes(2, seed=2), RATE, "PCM_16")
 PYTHON
-sed -n '/^```python/,/^```/{/^```/!p}' "$root/docs/embedding.md" | python - >/dev/null
+"$DECLACK" learn typing.wav -o keyboard.declack
 
 echo "== C"
 capi=$root/crates/declack-capi

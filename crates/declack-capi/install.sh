@@ -1,6 +1,6 @@
 #!/bin/sh
 # Copies the built libraries, the header and the pkg-config file under PREFIX.
-# Run `cargo build --release -p declack-capi` first.
+# Run `cargo build --release` first.
 set -eu
 prefix=${1:?usage: install.sh PREFIX}
 crate=$(dirname "$0")
