@@ -12,7 +12,7 @@ python_tests=$root/crates/declack-python/tests
 elsewhere() { CARGO_BUILD_BUILD_DIR=$root/target CARGO_TARGET_DIR=$work/target "$@"; }
 
 echo "== Python"
-pip install --quiet 'dask[distributed]' maturin mypy numpy pytest soundfile
+pip install --quiet 'dask[distributed]' maturin pytest soundfile
 elsewhere pip install --quiet --force-reinstall --no-deps --no-build-isolation "git+file://$root"
 grep -q '^Tag: cp310-abi3-' <<<"$(python -c 'import importlib.metadata as m; print(m.distribution("declack").read_text("WHEEL"))')"
 mypy --strict --ignore-missing-imports --allow-untyped-calls crates/declack-python/python examples

@@ -53,6 +53,10 @@ pub fn noisy_voice(rate: u32, seconds: f32, pitch_hz: f32) -> Vec<f32> {
 }
 
 /// The samples in a raw file of little-endian floats.
+#[cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "the tests of programs need Linux")
+)]
 pub fn floats(bytes: &[u8]) -> Vec<f32> {
     bytes
         .as_chunks()
