@@ -128,20 +128,25 @@ impl Running {
     }
 }
 
-/// The sound server on Linux, or else the system's own audio interface.
+/// The sound server.
+#[cfg(all(target_os = "linux", not(feature = "alsa")))]
 pub fn connect() -> Result<Box<dyn Host>> {
-    #[cfg(target_os = "linux")]
     match super::pulse::Server::connect() {
-        Ok(server) => return Ok(Box::new(server)),
-        #[cfg(feature = "alsa")]
-        Err(_) => {}
-        #[cfg(not(feature = "alsa"))]
+        Ok(server) => Ok(Box::new(server)),
         Err(error) => bail!(
             "{error:#}\nTo use ALSA devices without a sound server, install ALSA's headers \
              (libasound2-dev or alsa-lib-devel) and build declack with `--features alsa`."
         ),
     }
-    #[cfg(any(not(target_os = "linux"), feature = "alsa"))]
+}
+
+/// The sound server on Linux, or else the system's own audio interface.
+#[cfg(any(not(target_os = "linux"), feature = "alsa"))]
+pub fn connect() -> Result<Box<dyn Host>> {
+    #[cfg(target_os = "linux")]
+    if let Ok(server) = super::pulse::Server::connect() {
+        return Ok(Box::new(server));
+    }
     Ok(Box::new(cpal::default_host()))
 }
 
