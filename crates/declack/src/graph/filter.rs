@@ -7,6 +7,7 @@ use faer::{Accum, MatMut, MatRef, Par};
 
 use super::coarse::COARSE;
 use super::context::FEATURES;
+use super::softmax::{Graphs, softmax};
 use crate::simd::*;
 
 /// Dimensions of the space in which distances are measured.
@@ -104,23 +105,14 @@ impl Filter {
             &mut pass.affinities,
         );
         for graphs in pass.affinities.chunks_exact_mut(NODES) {
-            let mut largest = splat(simd, f32::MIN);
-            for at in starts(NODES) {
-                let exponent = load(simd, graphs, at) + load(simd, &parameters[OFFSETS], at);
-                largest = largest.max(exponent);
-                store(exponent, graphs, at);
-            }
             for at in starts(NODES) {
                 store(
-                    exp((load(simd, graphs, at) - largest).max(-30.0)),
+                    load(simd, graphs, at) + load(simd, &parameters[OFFSETS], at),
                     graphs,
                     at,
                 );
             }
-            let scale = 1.0 / lane_sums(simd, graphs);
-            for at in starts(NODES) {
-                store(load(simd, graphs, at) * scale, graphs, at);
-            }
+            softmax(simd, graphs, Graphs::OneInEachLane);
         }
         product::<S, { KNOWN / LANES }>(
             simd,

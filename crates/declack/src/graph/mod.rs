@@ -10,6 +10,7 @@ mod context;
 mod estimator;
 mod filter;
 mod fit;
+pub mod softmax;
 mod stage;
 pub mod synthesis;
 

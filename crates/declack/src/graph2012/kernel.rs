@@ -3,9 +3,10 @@
 use faer::{Col, Mat, MatRef};
 
 use super::kmeans::{nearest, squared_distances};
-use super::linear::{Linear, softmax};
+use super::linear::Linear;
 use super::training::{DIRECTIONS, TYPES, TrainingSet, mean_column};
-use crate::simd::Buffer;
+use crate::graph::softmax::{Graphs, softmax};
+use crate::simd::{Buffer, run};
 
 /// The kernel's parameters. Each scale is a whole denominator: 2σ² and 2σ̃².
 pub struct Widths {
@@ -135,7 +136,7 @@ impl Kernel {
             .zip(&self.biases)
             .for_each(|(exponent, bias)| *exponent += bias);
         weights[self.biases.len()..].fill(f32::MIN);
-        softmax(weights);
+        run!(simd => softmax(simd, weights, Graphs::One));
         weights
     }
 }

@@ -1,4 +1,4 @@
-//! What runs in every frame. faer's products may allocate, so they serve for fitting only.
+//! The product that runs in every frame. faer's may allocate, so they serve for fitting only.
 
 use faer::MatRef;
 
@@ -39,21 +39,4 @@ impl Linear {
             combine::<_, VECTORS>(simd, input, block, output);
         });
     }
-}
-
-/// Replaces exponents by their exponentials, scaled to sum to one.
-pub fn softmax(values: &mut [f32]) {
-    /// Weights stop at e⁻³⁰, so that their products are not denormal.
-    const LEAST_EXPONENT: f32 = -30.0;
-    // Without this shift, every weight of most frames would underflow.
-    let largest = values.iter().copied().fold(f32::MIN, f32::max);
-    run!(simd => {
-        for at in starts(values.len()) {
-            store(exp((load(simd, values, at) - largest).max(LEAST_EXPONENT)), values, at);
-        }
-        let scale = 1.0 / sum(simd, values);
-        for at in starts(values.len()) {
-            store(load(simd, values, at) * scale, values, at);
-        }
-    });
 }
