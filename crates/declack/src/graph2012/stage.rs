@@ -44,15 +44,20 @@ impl Graph2012Stage {
     }
 }
 
+/// A profile as part of the cache's key.
+struct Taught(Profile);
+
+impl PartialEq for Taught {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.has_hits_of(&other.0)
+    }
+}
+
 fn filter(features: Features, profiles: &[Profile], repair: Repair) -> Arc<Filter> {
-    static FILTERS: Cache<(Vec<Vec<u8>>, Features, Repair), Filter> = Cache::new();
-    let key = (
-        profiles.iter().map(Profile::to_bytes).collect(),
-        features,
-        repair,
-    );
-    FILTERS.get_or_make(key, || {
-        let profiles = built_in::unless_taught(profiles);
+    static FILTERS: Cache<(Features, Repair, Vec<Taught>), Filter> = Cache::new();
+    let profiles = built_in::unless_taught(profiles);
+    let taught = profiles.iter().cloned().map(Taught).collect();
+    FILTERS.get_or_make((features, repair, taught), || {
         let objects: Vec<Object> = profiles.iter().map(Object::new).collect();
         let (mut studio, mut turns) = (
             Studio::new(built_in::stock(), 1).calm(),

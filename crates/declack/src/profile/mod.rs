@@ -103,6 +103,12 @@ impl Profile {
         self.0.source.bandwidth_hz
     }
 
+    /// Whether the two hold the same observations, from which anything fitted follows.
+    pub(crate) fn has_hits_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || (self.bandwidth_hz() == other.bandwidth_hz() && self.0.hits == other.0.hits)
+    }
+
     /// The graph fitted to the hits. The first call fits it, unless the file held a current one.
     pub(crate) fn graph(&self) -> &Filter {
         self.0.graph.get_or_init(|| built_in::fit_to(self))
