@@ -8,6 +8,7 @@ mod profiles;
 mod reference;
 mod removal;
 mod robustness;
+mod threads;
 
 #[global_allocator]
 static ALLOCATOR: assert_no_alloc::AllocDisabler = assert_no_alloc::AllocDisabler;

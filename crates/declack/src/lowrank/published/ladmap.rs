@@ -55,7 +55,7 @@ impl Ladmap {
     /// There must be no fewer bins than frames.
     pub fn new(bins: usize, frames: usize) -> Self {
         let (tall, square) = (|| Mat::zeros(bins, frames), || Mat::zeros(frames, frames));
-        let mut solver = Self {
+        Self {
             noisy: tall(),
             dictionary: tall(),
             speech: tall(),
@@ -68,10 +68,7 @@ impl Ladmap {
             residual: tall(),
             step: square(),
             singular_values: SingularValues::new(bins, frames),
-        };
-        // faer makes its packing buffer in a thread's first large product.
-        solver.find_speech();
-        solver
+        }
     }
 
     /// Decomposes `noisy`. The inputs and the terms are left multiplied by one common factor.
@@ -121,14 +118,6 @@ impl Ladmap {
         });
     }
 
-    fn find_speech(&mut self) {
-        multiply(
-            self.speech.as_mut(),
-            self.dictionary.as_ref(),
-            self.activations.as_ref(),
-        );
-    }
-
     /// S and A.
     fn update_activations(&mut self, curvature: f32, penalty: f32, sparsity: f32) {
         subtract(
@@ -162,7 +151,11 @@ impl Ladmap {
         zip!(&mut self.sparse, &self.activations, &self.split_multiplier).for_each(
             |unzip!(sparse, now, multiplier)| *sparse = shrink(now + multiplier, threshold),
         );
-        self.find_speech();
+        multiply(
+            self.speech.as_mut(),
+            self.dictionary.as_ref(),
+            self.activations.as_ref(),
+        );
     }
 
     /// L and E.

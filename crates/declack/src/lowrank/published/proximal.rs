@@ -22,9 +22,26 @@ pub fn shrink_columns(matrix: &mut Mat<f32>, threshold: f32) {
     }
 }
 
-/// `out = left × right`, on this thread.
-pub fn multiply(out: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>) {
-    matmul(out, Accum::Replace, left, right, 1.0, Par::Seq);
+/// `out = left × right`, on this thread and without allocating.
+pub fn multiply(mut out: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>) {
+    /// faer allocates a packing buffer in a thread's first product of larger matrices than this.
+    const TILE: usize = 16;
+    let tiles = |len: usize| (0..len).step_by(TILE).map(move |at| at..len.min(at + TILE));
+    out.fill(0.0);
+    for columns in tiles(right.ncols()) {
+        for rows in tiles(left.nrows()) {
+            for inner in tiles(left.ncols()) {
+                matmul(
+                    out.as_mut().get_mut(rows.clone(), columns.clone()),
+                    Accum::Add,
+                    left.get(rows.clone(), inner.clone()),
+                    right.get(inner, columns.clone()),
+                    1.0,
+                    Par::Seq,
+                );
+            }
+        }
+    }
 }
 
 /// Room to work on the singular values of matrices of one shape.
