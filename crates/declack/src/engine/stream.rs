@@ -6,8 +6,7 @@ use crate::{Config, Controls, Error, Frame, Method};
 /// Cleans audio as it arrives, in blocks of any size, with a fixed delay.
 ///
 /// Samples are `f32` in ±1. NaN, infinities and values beyond ±10⁶ count as zero. Channels are
-/// cleaned independently. Once made, a stream never allocates, locks or panics, except that
-/// [`Method::Ldlsd`] allocates once if it is moved to another thread.
+/// cleaned independently. Once made, a stream never allocates, locks or panics.
 ///
 /// To clean a recording without lag, drop the first [`latency`](Self::latency) samples of each
 /// channel and feed as many zeros at the end; [`clean`](crate::clean) does that.
