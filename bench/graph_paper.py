@@ -18,7 +18,7 @@ PUBLISHED_BATCH: Gains = [(9.47, 2.71, 0.601), (5.20, 1.83, 0.663), (8.17, 2.96,
 PUBLISHED_MATCHED: Gains = [(7.78, 2.12, 0.749), (6.62, 2.04, 0.644), (9.79, 2.39, 0.536)]
 PUBLISHED_MULTI: Gains = [(7.46, 2.04, 0.597), (4.72, 1.69, 0.418), (8.75, 1.81, 0.528)]
 # In the order of the library's `Repair`.
-REPAIRS = ["As printed", "+ projection", "+ kernel scale", "+ speech nodes", "+ transient target"]
+REPAIRS = ["As printed", "+ projection", "+ kernel scale", "+ speech nodes", "+ transient target", "+ onsets"]
 
 
 def print_repairs(scorer: Scorer, noisy_pesq: float) -> None:

@@ -1,5 +1,6 @@
 //! The graph's 32 triangular bands: 28 below 8 kHz, evenly spaced in ln(1 + f/700 Hz), and 4 above.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use crate::bands::{self, BANDS};
@@ -25,12 +26,15 @@ struct Weights {
     pooling: Buffer,
     /// A row for each coarse band.
     spreading: Buffer,
+    /// For each vector of fine bands, the few coarse ones that reach it.
+    reaches: [Range<usize>; BANDS / LANES],
 }
 
 static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
     let (mut pooling, mut spreading) =
         (Buffer::zeros(BANDS * COARSE), Buffer::zeros(COARSE * BANDS));
     let centres: Coarse = std::array::from_fn(centre_hz);
+    let mut belows = [0; BANDS];
     for fine in 0..BANDS {
         // No triangle crosses 8 kHz, so the low bands are the same at every rate from 16 kHz up.
         let hz = bands::centre_hz(fine);
@@ -42,13 +46,21 @@ static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
         let below = (first..last)
             .rfind(|&band| centres[band] <= hz)
             .unwrap_or(first);
+        belows[fine] = below;
         let share = ((hz - centres[below]) / (centres[below + 1] - centres[below])).clamp(0.0, 1.0);
         for (band, weight) in [(below, 1.0 - share), (below + 1, share)] {
             pooling[fine * COARSE + band] = weight * bands::bins_of(fine).len() as f32;
             spreading[band * BANDS + fine] = weight;
         }
     }
-    Weights { pooling, spreading }
+    let reaches = std::array::from_fn(|vector| {
+        belows[vector * LANES]..belows[vector * LANES + LANES - 1] + 2
+    });
+    Weights {
+        pooling,
+        spreading,
+        reaches,
+    }
 });
 
 /// Pools the power of the 128 fine bands.
@@ -65,15 +77,26 @@ pub fn pool_bins(power: &[f32]) -> Coarse {
     pool(&fine)
 }
 
+/// Interpolates a value for each bin from the bands'.
+pub fn spread(coarse: &Coarse, bins: &mut [f32]) {
+    let (weights, mut fine) = (&*WEIGHTS, [0.0; BANDS]);
+    run!(simd => {
+        for (at, reach) in starts(BANDS).zip(&weights.reaches) {
+            let mut sum = splat(simd, 0.0);
+            for band in reach.clone() {
+                sum = load(simd, &weights.spreading, band * BANDS + at).mul_add(coarse[band], sum);
+            }
+            store(sum, &mut fine, at);
+        }
+        bands::spread_with(&fine, bins);
+    });
+}
+
 /// Writes each bin's power times its share, which is interpolated from the bands'.
 pub fn share_out(shares: &Coarse, power: &[f32], out: &mut [f32]) {
-    let mut fine = [0.0; BANDS];
-    run!(simd => {
-        combine::<_, { BANDS / LANES }>(simd, shares, &WEIGHTS.spreading, &mut fine);
-        bands::spread_with(&fine, out);
-        for at in starts(power.len()) {
-            store(load(simd, out, at) * load(simd, power, at), out, at);
-        }
+    spread(shares, out);
+    run!(simd => for at in starts(power.len()) {
+        store(load(simd, out, at) * load(simd, power, at), out, at);
     });
 }
 

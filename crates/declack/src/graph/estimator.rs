@@ -9,6 +9,9 @@ use crate::stage::{Framing, Spectrum};
 
 /// Shares below this are the graph's uncertainty about speech, not a transient.
 const LEAST_SHARE: f32 = 0.12;
+/// The least share of a band that is taken to be left by a transient, and by the background.
+const LEAST_AFTER_HIT: f32 = 0.02;
+const LEAST_AFTER_BACKGROUND: f32 = 0.2;
 
 /// How much evidence a hit needs.
 #[derive(Clone, Copy)]
@@ -19,7 +22,7 @@ struct Caution {
 }
 
 const TAUGHT: Caution = Caution {
-    gate: Gate::new(0.3, 0.05),
+    gate: Gate::new(0.2, 0.05),
     steady_margin: 0.1,
 };
 /// The built-in graph expects any noise, and so mistakes more of a rough background for hits.
@@ -41,6 +44,8 @@ pub struct TransientEstimator {
     powers: [Buffer; LOOKAHEAD + 1],
     newest: usize,
     transient: Buffer,
+    /// Each band's shares of transient, which are zero away from hits, and of background.
+    shares: [Coarse; 2],
     caution: Caution,
 }
 
@@ -68,6 +73,7 @@ impl TransientEstimator {
             powers: std::array::from_fn(|_| Buffer::zeros(framing.bins())),
             newest: 0,
             transient: Buffer::zeros(framing.bins()),
+            shares: [[0.0; COARSE]; 2],
             caution,
         }
     }
@@ -88,19 +94,34 @@ impl TransientEstimator {
             spectrum.is_silent(),
             &mut self.pass.features,
         );
-        let mut shares = [0.0; COARSE];
+        self.shares = [[0.0; COARSE]; 2];
+        let [hit, background] = &mut self.shares;
         for profile in &self.profiles {
             profile.graph().apply(&mut self.pass);
             run!(simd => for at in starts(COARSE) {
                 let steady = steady_share(simd, &self.pass.features, at) * self.caution.steady_margin;
-                store((load(simd, &self.pass.shares, at) - steady).max(load(simd, &shares, at)), &mut shares, at);
+                store((load(simd, &self.pass.shares, at) - steady).max(load(simd, hit, at)), hit, at);
+                store(load(simd, &self.pass.shares, COARSE + at).max(load(simd, background, at)), background, at);
             });
         }
-        if self.gate.update(hit_score(&shares)) {
-            let shares = shares.map(|share| (share - LEAST_SHARE).max(0.0) / (1.0 - LEAST_SHARE));
+        if self.gate.update(hit_score(hit)) {
+            *hit = hit.map(|share| (share - LEAST_SHARE).max(0.0) / (1.0 - LEAST_SHARE));
             let power = &self.powers[(self.newest + 1) % self.powers.len()];
-            coarse::share_out(&shares, power, &mut self.transient);
+            coarse::share_out(hit, power, &mut self.transient);
+        } else {
+            *hit = [0.0; COARSE];
         }
+    }
+
+    /// Writes the share of each bin's power that the transient and the background leave.
+    pub fn speech_shares(&self, out: &mut [f32]) {
+        let ([hit, background], mut left) = (&self.shares, [0.0; COARSE]);
+        run!(simd => for at in starts(COARSE) {
+            let after_hit = (1.0 - load(simd, hit, at)).max(LEAST_AFTER_HIT);
+            let after_background = (1.0 - load(simd, background, at)).max(LEAST_AFTER_BACKGROUND);
+            store(after_hit * after_background, &mut left, at);
+        });
+        coarse::spread(&left, out);
     }
 
     /// The power of the frame that the estimate is for.

@@ -1,11 +1,11 @@
-//! The fitted graph, and the pass from features to each band's share of transient power.
+//! The fitted graph, and the pass from features to each band's shares of transient and background.
 
 use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
-use super::coarse::COARSE;
+use super::coarse::{COARSE, LOW};
 use super::context::FEATURES;
 use super::softmax::{Graphs, softmax};
 use crate::simd::*;
@@ -15,20 +15,43 @@ pub const METRIC: usize = 48;
 /// The nodes form sixteen graphs of eight, one graph to a lane, and what they know is summed.
 /// Together they tell apart far more states than one graph of as many nodes.
 pub const NODES: usize = 8 * LANES;
-/// A node knows two numbers for each band: the logit of its share, and how far to trust the
-/// band's own features. That is the node's local model.
-pub const KNOWN: usize = 2 * COARSE;
+/// Distances use only the bands below 8 kHz, so a graph fitted at one rate works at another.
+pub const COMPARED: usize = FEATURES / COARSE * LOW;
+/// The transient's share of each band's power, and then the background's.
+pub const SHARES: usize = 2 * COARSE;
+/// A node knows the logit of each share, and then how far to trust each band's own features about
+/// a transient. That is the node's local model.
+pub const KNOWN: usize = SHARES + COARSE;
 
 const fn after(last: Range<usize>, len: usize) -> Range<usize> {
     last.end..last.end + len
 }
 
 /// Where each matrix lies among the parameters, row by row.
-pub const PROJECTION: Range<usize> = 0..FEATURES * METRIC;
+pub const PROJECTION: Range<usize> = 0..COMPARED * METRIC;
 pub const POSITIONS: Range<usize> = after(PROJECTION, METRIC * NODES);
 pub const OFFSETS: Range<usize> = after(POSITIONS, NODES);
 pub const KNOWLEDGE: Range<usize> = after(OFFSETS, NODES * KNOWN);
-pub const OWN_WEIGHTS: Range<usize> = after(KNOWLEDGE, FEATURES);
+pub const OWN_WEIGHTS: Range<usize> = after(KNOWLEDGE, 2 * FEATURES);
+
+/// Where a share's own features lie in a frame, and their weights among the parameters.
+#[inline(always)]
+pub fn own_features(share: usize) -> impl Iterator<Item = (usize, usize)> {
+    let weights = OWN_WEIGHTS.start + share / COARSE * FEATURES;
+    (0..FEATURES / COARSE)
+        .map(move |kind| kind * COARSE + share % COARSE)
+        .map(move |feature| (feature, weights + feature))
+}
+
+/// How far a frame's nodes trust a share's own features: always fully for the background's.
+#[inline(always)]
+pub fn trust<S: Simd>(simd: S, known: &[f32], share: usize) -> Vector<S> {
+    if share < COARSE {
+        load(simd, known, SHARES + share)
+    } else {
+        splat(simd, 1.0)
+    }
+}
 
 /// A fitted graph.
 #[derive(Clone)]
@@ -40,21 +63,23 @@ pub struct Filter {
 #[derive(Clone)]
 pub struct Pass {
     pub features: Buffer,
+    pub compared: Buffer,
     pub points: Buffer,
     pub affinities: Buffer,
     pub known: Buffer,
-    /// Each band's own features, weighted and summed.
+    /// Each share's own features, weighted and summed.
     pub own: Buffer,
     pub shares: Buffer,
 }
 
 impl Pass {
     pub fn new(frames: usize) -> Self {
-        let [features, points, affinities, known, own, shares] =
-            [FEATURES, METRIC, NODES, KNOWN, COARSE, COARSE]
+        let [features, compared, points, affinities, known, own, shares] =
+            [FEATURES, COMPARED, METRIC, NODES, KNOWN, SHARES, SHARES]
                 .map(|width| Buffer::zeros(frames * width));
         Self {
             features,
+            compared,
             points,
             affinities,
             known,
@@ -66,7 +91,7 @@ impl Pass {
 
 impl Filter {
     /// Changes whenever stored parameters would no longer mean the same; profiles then refit.
-    pub const VERSION: u16 = 1;
+    pub const VERSION: u16 = 2;
     pub const PARAMETERS: usize = OWN_WEIGHTS.end;
 
     pub fn parameters(&self) -> &[f32] {
@@ -90,9 +115,14 @@ impl Filter {
     #[inline(always)]
     fn apply_with<S: Simd>(&self, simd: S, pass: &mut Pass) {
         let parameters = &*self.parameters;
+        for (low, all) in
+            (pass.compared.chunks_exact_mut(LOW)).zip(pass.features.chunks_exact(COARSE))
+        {
+            low.copy_from_slice(&all[..LOW]);
+        }
         product::<S, { METRIC / LANES }>(
             simd,
-            &pass.features,
+            &pass.compared,
             &parameters[PROJECTION],
             &mut pass.points,
         );
@@ -126,15 +156,15 @@ impl Filter {
             .zip(pass.known.chunks_exact(KNOWN))
             .enumerate()
         {
-            for at in starts(COARSE) {
+            for at in starts(SHARES) {
                 let mut own = splat(simd, 0.0);
-                for feature in (at..FEATURES).step_by(COARSE) {
-                    own = load(simd, features, feature)
-                        .mul_add(load(simd, &parameters[OWN_WEIGHTS], feature), own);
+                for (feature, weight) in own_features(at) {
+                    own =
+                        load(simd, features, feature).mul_add(load(simd, parameters, weight), own);
                 }
-                let logit = own.mul_add(load(simd, known, COARSE + at), load(simd, known, at));
-                store(own, &mut pass.own, frame * COARSE + at);
-                store(sigmoid(logit), &mut pass.shares, frame * COARSE + at);
+                let logit = own.mul_add(trust(simd, known, at), load(simd, known, at));
+                store(own, &mut pass.own, frame * SHARES + at);
+                store(sigmoid(logit), &mut pass.shares, frame * SHARES + at);
             }
         }
     }

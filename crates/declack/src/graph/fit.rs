@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::coarse::{COARSE, LOW};
+use super::coarse::COARSE;
 use super::context::{Context, FEATURES, LOOKAHEAD};
 use super::filter::*;
 use super::synthesis::{BLOCK, Object, Stock, Studio, normal};
@@ -13,10 +13,13 @@ const BATCH: usize = 256;
 const ROUND_BLOCKS: usize = 24;
 /// The share of blocks without hits, from which the graph learns to leave speech alone.
 const WITHOUT_HITS: f32 = 0.3;
-/// A band's error counts by this power of its level, between equal weights and plain energy.
-const LOUDNESS_EXPONENT: f32 = 0.33;
-/// Bands 40 dB over the mean count no more, or the loudest hits would be all that is learned.
-const LOUDEST: f32 = 100.0;
+/// An error in the background's share counts by this power of the band's level, between equal
+/// weights and plain energy. One in a transient's counts by twice the power, as hits do harm when loud.
+const BACKGROUND_EXPONENT: f32 = 0.25;
+/// Transients come first.
+const BACKGROUND_WEIGHT: f32 = 0.5;
+/// Bands 30 dB over the mean count no more, or the loudest hits would be all that is learned.
+const LOUDEST: f32 = 1000.0;
 
 /// How long and how boldly to fit. A round is 72 s of measurement.
 pub struct Effort {
@@ -27,8 +30,8 @@ pub struct Effort {
 #[derive(Clone, Copy)]
 struct Example {
     features: [f32; FEATURES],
-    shares: [f32; COARSE],
-    weights: [f32; COARSE],
+    shares: [f32; SHARES],
+    weights: [f32; SHARES],
 }
 
 impl Filter {
@@ -39,14 +42,13 @@ impl Filter {
             parameters[range].fill_with(|| normal(&mut rng) * spread);
         }
         for known in parameters[KNOWLEDGE].chunks_mut(KNOWN) {
-            known[..COARSE]
+            known[..SHARES]
                 .iter_mut()
                 .for_each(|logit| *logit -= 2.0 / LANES as f32);
-            known[COARSE..]
+            known[SHARES..]
                 .iter_mut()
                 .for_each(|trust| *trust += 1.0 / LANES as f32);
         }
-        ignore_top_bands(&mut parameters);
         Self { parameters }
     }
 
@@ -71,19 +73,11 @@ impl Filter {
                 }
                 self.apply(&mut pass);
                 run!(simd => back.differentiate(simd, &self.parameters, &pass, batch));
-                ignore_top_bands(&mut back.gradient);
                 run!(simd => adam.step(simd, &mut self.parameters, &back.gradient, effort.peak_rate * remaining));
             }
         }
         self
     }
-}
-
-/// Distances use only the bands below 8 kHz, so a graph fitted at one rate works at another.
-fn ignore_top_bands(parameters: &mut [f32]) {
-    parameters[PROJECTION]
-        .chunks_mut(COARSE * METRIC)
-        .for_each(|rows| rows[LOW * METRIC..].fill(0.0));
 }
 
 fn add_examples(
@@ -95,8 +89,8 @@ fn add_examples(
     let block = studio.block(object);
     let mut example = Example {
         features: [0.0; FEATURES],
-        shares: [0.0; COARSE],
-        weights: [0.0; COARSE],
+        shares: [0.0; SHARES],
+        weights: [0.0; SHARES],
     };
     context.reset();
     for (index, next) in block.iter().enumerate() {
@@ -106,9 +100,11 @@ fn add_examples(
         };
         run!(simd => for at in starts(COARSE) {
             let total = load(simd, &frame.total, at) + 1e-20;
-            let weight = exp(ln((total * COARSE as f32).min(LOUDEST)) * LOUDNESS_EXPONENT);
+            let loudness = exp(ln((total * COARSE as f32).min(LOUDEST)) * BACKGROUND_EXPONENT);
             store(load(simd, &frame.transient, at) / total, &mut example.shares, at);
-            store(weight, &mut example.weights, at);
+            store(load(simd, &frame.background, at) / total, &mut example.shares, COARSE + at);
+            store(loudness * loudness, &mut example.weights, at);
+            store(loudness * BACKGROUND_WEIGHT, &mut example.weights, COARSE + at);
         });
         examples.push(example);
     }
@@ -139,24 +135,19 @@ impl Backward {
         let (by, gradient) = (&mut self.by, &mut *self.gradient);
         gradient.fill(0.0);
         for (frame, example) in batch.iter().enumerate() {
-            for at in starts(COARSE) {
-                let (band, known) = (frame * COARSE + at, frame * KNOWN + at);
-                let error = load(simd, &pass.shares, band) - load(simd, &example.shares, at);
+            let (row, known) = (frame * SHARES, frame * KNOWN);
+            for at in starts(SHARES) {
+                let error = load(simd, &pass.shares, row + at) - load(simd, &example.shares, at);
                 let by_logit = error * load(simd, &example.weights, at);
-                store(by_logit, &mut by.known, known);
-                store(
-                    by_logit * load(simd, &pass.own, band),
-                    &mut by.known,
-                    known + COARSE,
-                );
-                let by_own = by_logit * load(simd, &pass.known, known + COARSE);
-                for feature in (at..FEATURES).step_by(COARSE) {
-                    add_to(
-                        simd,
-                        by_own * load(simd, &example.features, feature),
-                        gradient,
-                        OWN_WEIGHTS.start + feature,
-                    );
+                store(by_logit, &mut by.known, known + at);
+                if at < COARSE {
+                    let by_trust = by_logit * load(simd, &pass.own, row + at);
+                    store(by_trust, &mut by.known, known + SHARES + at);
+                }
+                let by_own = by_logit * trust(simd, &pass.known[known..], at);
+                for (feature, weight) in own_features(at) {
+                    let by_weight = by_own * load(simd, &example.features, feature);
+                    add_to(simd, by_weight, gradient, weight);
                 }
             }
         }
@@ -196,7 +187,7 @@ impl Backward {
             &mut by.points,
         );
         multiply(
-            view(&pass.features, FEATURES).transpose(),
+            view(&pass.compared, COMPARED).transpose(),
             view(&by.points, METRIC),
             &mut gradient[PROJECTION],
         );

@@ -1,8 +1,8 @@
 //! The graph filter of Talmon et al., reworked.
 //!
 //! A frame's affinities to the graph's nodes, normalised, weight what is known at the nodes: each
-//! band's share of transient power. The nodes, what they know and the metric are fitted to a
-//! synthetic measurement, made from the taught hits and stock speech.
+//! band's shares of transient and of background power. The nodes, what they know and the metric are
+//! fitted to a synthetic measurement, made from the taught hits and stock speech.
 
 pub mod built_in;
 pub mod coarse;

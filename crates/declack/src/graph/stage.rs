@@ -1,4 +1,5 @@
 use super::TransientEstimator;
+use crate::simd::*;
 use crate::stage::{Framing, Spectrum, Stage};
 use crate::steady::Suppressor;
 use crate::{Estimate, Profile};
@@ -8,6 +9,7 @@ use crate::{Estimate, Profile};
 pub struct GraphStage {
     estimator: TransientEstimator,
     suppressor: Suppressor,
+    speech_shares: Buffer,
 }
 
 impl GraphStage {
@@ -15,6 +17,7 @@ impl GraphStage {
         Self {
             estimator: TransientEstimator::new(framing, profiles),
             suppressor: Suppressor::looking_ahead(framing),
+            speech_shares: Buffer::zeros(framing.bins()),
         }
     }
 }
@@ -31,6 +34,14 @@ impl Stage for GraphStage {
         self.suppressor.gains(power, transient, gains);
         if keep_background {
             self.suppressor.restore_background(power, transient, gains);
+        } else {
+            self.estimator.speech_shares(&mut self.speech_shares);
+            run!(simd => for at in starts(gains.len()) {
+                let gain = load(simd, gains, at);
+                // OM-LSA was told of a hit, which would count twice if it kept its full weight.
+                let weighted = if transient.is_some() { gain } else { gain * gain };
+                store((weighted * load(simd, &self.speech_shares, at)).sqrt(), gains, at);
+            });
         }
         transient.is_some()
     }

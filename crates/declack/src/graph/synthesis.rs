@@ -59,6 +59,7 @@ impl Object {
 pub struct Measured {
     pub total: Coarse,
     pub transient: Coarse,
+    pub background: Coarse,
 }
 
 /// Makes blocks of the measurement.
@@ -115,10 +116,14 @@ impl<'a> Studio<'a> {
         let top_hz = [4_000.0, 8_000.0, 24_000.0]
             [[0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2][self.rng.usize(..12)]];
         let heard: Coarse = std::array::from_fn(|band| f32::from(coarse::centre_hz(band) < top_hz));
-        for Measured { total, transient } in &mut block {
+        let beats = &self.fluctuations[self.rng.usize(..self.fluctuations.len() - BLOCK)..];
+        for (frame, beats) in block.iter_mut().zip(beats) {
             for band in 0..COARSE {
-                transient[band] *= heard[band];
-                total[band] = total[band] * heard[band] + transient[band];
+                let (rest, hit) = (frame.total[band], frame.transient[band]);
+                let (rest_part, hit_part) = beating(rest, hit, beats[band]);
+                frame.total[band] = (rest_part + hit_part) * heard[band];
+                frame.transient[band] = hit_part * heard[band];
+                frame.background[band] *= rest_part / (rest + 1e-20) * heard[band];
             }
         }
         block
@@ -179,10 +184,9 @@ impl<'a> Studio<'a> {
             .zip(noise.iter().zip(&self.fluctuations[beats..]))
         {
             for band in 0..COARSE {
-                let (speech, noise) = (frame.total[band], level * colour[band] * noise[band]);
-                // Speech and noise of like power beat against each other.
-                frame.total[band] =
-                    speech + noise + (speech * noise).sqrt() * (beats[band] - 1.0).min(1.5);
+                let noise = level * colour[band] * noise[band];
+                let (speech, noise) = beating(frame.total[band], noise, beats[band]);
+                (frame.total[band], frame.background[band]) = (speech + noise, noise);
             }
         }
     }
@@ -226,6 +230,13 @@ impl<'a> Studio<'a> {
     fn between(&mut self, low: f32, high: f32) -> f32 {
         low + (high - low) * self.rng.f32()
     }
+}
+
+/// Two sounds of like power beat against each other. Gives each one's part in the power of their sum.
+#[inline(always)]
+fn beating(first: f32, second: f32, fluctuation: f32) -> (f32, f32) {
+    let beat = 0.5 * (first * second).sqrt() * (fluctuation - 1.0).min(1.5);
+    ((first + beat).max(0.0), (second + beat).max(0.0))
 }
 
 #[inline(always)]

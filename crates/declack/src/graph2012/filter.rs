@@ -8,6 +8,7 @@ use super::features::Features;
 use super::kernel::{Kernel, KernelScratch, Widths, quantile};
 use super::kmeans::{columns, kmeans};
 use super::linear::Linear;
+use super::onsets::Onsets;
 use super::training::{TrainingSet, left_singular_vectors};
 use crate::graph::coarse::{COARSE, Coarse};
 use crate::graph::synthesis::Measured;
@@ -30,6 +31,7 @@ pub struct Filter {
     extension: Linear,
     expansion: Linear,
     threshold: f32,
+    heeds_onsets: bool,
 }
 
 /// Room for [`Filter::estimate`].
@@ -95,7 +97,9 @@ impl Filter {
         let eigenvectors = &extension * &transitions;
 
         let spectra = Mat::from_fn(COARSE, all.len(), |band, l| {
-            let Measured { total, transient } = &measurement[l];
+            let Measured {
+                total, transient, ..
+            } = &measurement[l];
             (if repair >= Repair::TransientTarget {
                 transient
             } else {
@@ -116,6 +120,7 @@ impl Filter {
             extension: Linear::new(extension.as_ref()),
             expansion: Linear::new(expansion.as_ref()),
             threshold: quantile(sizes.collect(), THRESHOLD_QUANTILE),
+            heeds_onsets: repair >= Repair::Onsets,
         }
     }
 
@@ -128,14 +133,25 @@ impl Filter {
     }
 
     /// A frame's transient power (16, 18), if it passes the hard threshold.
-    pub fn estimate(&self, power: &Coarse, peak: f32, scratch: &mut Scratch) -> Option<Coarse> {
+    pub fn estimate(
+        &self,
+        power: &Coarse,
+        peak: f32,
+        onsets: &mut Onsets,
+        scratch: &mut Scratch,
+    ) -> Option<Coarse> {
         let transitions = self
             .kernel
             .transitions(&self.features.of(power, peak), &mut scratch.kernel);
         self.extension.apply(transitions, &mut scratch.eigenvectors);
         self.expansion
             .apply(&scratch.eigenvectors, &mut scratch.estimate);
-        let estimate = positive(&scratch.estimate);
+        let mut estimate = positive(&scratch.estimate);
+        if self.heeds_onsets {
+            for (share, ceiling) in estimate.iter_mut().zip(onsets.step(power)) {
+                *share = share.min(ceiling / peak);
+            }
+        }
         (self.features.total(&estimate) > self.threshold)
             .then(|| estimate.map(|share| share * peak))
     }

@@ -7,6 +7,7 @@ mod filter;
 mod kernel;
 mod kmeans;
 mod linear;
+mod onsets;
 mod stage;
 mod training;
 
@@ -26,17 +27,20 @@ pub enum Repair {
     SpeechNodes,
     /// Filter the measurement's true transient power, not its noisy power.
     TransientTarget,
+    /// Take no more than began suddenly, or vowels whose spectrum is like a hit's are removed.
+    Onsets,
 }
 
 impl Repair {
     /// The method as it ships.
-    pub const LAST: Self = Self::TransientTarget;
+    pub const LAST: Self = Self::Onsets;
     /// Every step, in order.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::AsPrinted,
         Self::Projection,
         Self::KernelScale,
         Self::SpeechNodes,
         Self::TransientTarget,
+        Self::Onsets,
     ];
 }

@@ -4,6 +4,7 @@ use super::Repair;
 use super::cache::Cache;
 use super::features::Features;
 use super::filter::{Filter, Scratch};
+use super::onsets::Onsets;
 use crate::graph::built_in;
 use crate::graph::coarse::{self, COARSE};
 use crate::graph::synthesis::{Object, Studio};
@@ -26,6 +27,7 @@ pub struct Graph2012Stage {
     filter: Arc<Filter>,
     scratch: Scratch,
     peak: f32,
+    onsets: Onsets,
     suppressor: Suppressor,
     transient: Buffer,
 }
@@ -38,6 +40,7 @@ impl Graph2012Stage {
             scratch: filter.scratch(),
             filter,
             peak: 0.0,
+            onsets: Onsets::default(),
             suppressor: Suppressor::new(framing),
             transient: Buffer::zeros(framing.bins()),
         }
@@ -88,7 +91,9 @@ impl Stage for Graph2012Stage {
             coarse::pool_bins(self.suppressor.noise_power()),
         );
         self.peak = self.filter.features.next_peak(self.peak, &power, &steady);
-        let estimate = self.filter.estimate(&power, self.peak, &mut self.scratch);
+        let estimate = self
+            .filter
+            .estimate(&power, self.peak, &mut self.onsets, &mut self.scratch);
 
         // A band's estimate is shared among its bins in proportion to their power.
         let shares = estimate.map_or([0.0; COARSE], |estimate| {
@@ -116,7 +121,7 @@ impl Stage for Graph2012Stage {
     }
 
     fn reset(&mut self) {
-        self.peak = 0.0;
+        (self.peak, self.onsets) = (0.0, Onsets::default());
         self.suppressor.reset();
     }
 }
@@ -142,10 +147,13 @@ mod tests {
         let filter = filter(features, &taught, Repair::LAST);
         let (object, mut scratch) = (Object::new(&taught[0]), filter.scratch());
         let (mut studio, mut peak) = (Studio::new(built_in::stock(), 2).calm(), 0.0);
+        let mut onsets = Onsets::default();
         let (mut with_hit, mut without) = (Vec::new(), Vec::new());
         for frame in (0..10).flat_map(|_| studio.block(Some(&object))) {
             peak = features.next_peak(peak, &frame.total, &[0.0; COARSE]);
-            let found = filter.estimate(&frame.total, peak, &mut scratch).is_some();
+            let found = filter
+                .estimate(&frame.total, peak, &mut onsets, &mut scratch)
+                .is_some();
             match features.total(&frame.transient) / peak {
                 0.0 => without.push(found),
                 0.2.. => with_hit.push(found),

@@ -50,9 +50,9 @@ fn steady_noise_goes() {
             change < -12.0,
             "{method} lowers noise alone by {change:.1} dB"
         );
-        // The published graph takes enough speech for hits to undo what it gains here.
+        // The published graph takes enough speech for hits to undo most of what it gains here.
         let least_db = if method == Method::Graph2012 {
-            -2.5
+            -0.5
         } else {
             3.0
         };
