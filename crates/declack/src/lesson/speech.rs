@@ -15,11 +15,16 @@ const LEAST_SUSTAIN: f32 = 0.5;
 
 /// The bands below 220 Hz are left out: the network can take a gust of rumble for a voice's.
 const RUMBLE_BANDS: usize = 7;
+/// A syllable's vowel puts this share of its power below 1 kHz. A rattle, which the network can take
+/// for a whisper, does not.
+const VOWEL_BANDS: usize = 32;
+const LEAST_VOWEL: f32 = 0.15;
 
-/// A frame's power, and what the untaught network would leave of it.
+/// A frame's power, the part below 1 kHz, and what the untaught network would leave of it.
 #[derive(Clone, Copy)]
 pub struct Heard {
     pub power: f32,
+    low: f32,
     pub kept: f32,
 }
 
@@ -30,6 +35,7 @@ impl Heard {
         let kept: Bands = std::array::from_fn(|band| power[band] * gains[band] * gains[band]);
         Self {
             power: crate::bands::total(&power),
+            low: crate::bands::total(&power[..VOWEL_BANDS]),
             kept: crate::bands::total(&kept),
         }
     }
@@ -43,7 +49,7 @@ pub enum Activity {
 }
 
 /// The network alone would take some unfamiliar noises for speech, and those are the ones most
-/// worth teaching. So speech must also last, and not merely decay.
+/// worth teaching. So speech must also last, have a vowel, and not merely decay.
 pub fn activity(frames: &[Heard]) -> Vec<Activity> {
     let mut powers: Vec<f32> = frames.iter().map(|frame| frame.power).collect();
     powers.sort_by(f32::total_cmp);
@@ -62,6 +68,11 @@ pub fn activity(frames: &[Heard]) -> Vec<Activity> {
         let start = activity.len();
         let is_speech = is_kept(&run[0])
             && run.len() >= SYLLABLE
+            && run
+                .iter()
+                .map(|frame| frame.low - frame.power * LEAST_VOWEL)
+                .sum::<f32>()
+                > 0.0
             && peak(&run[ATTACK_FRAMES + 2..])
                 > LEAST_SUSTAIN * peak(&frames[start..start + ATTACK_FRAMES]);
         activity.extend(run.iter().map(|frame| match is_speech {
@@ -71,4 +82,24 @@ pub fn activity(frames: &[Heard]) -> Vec<Activity> {
         }));
     }
     activity
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bands::BANDS;
+
+    #[test]
+    fn a_lasting_sound_that_the_network_keeps_is_speech_only_with_a_vowel() {
+        for (loudest, expected) in [(16, Activity::Speech), (50, Activity::Noise)] {
+            let mut power = [1e-6; BANDS];
+            let mut frames = vec![Heard::new(&power, &[1.0; BANDS]); 60];
+            power[loudest] = 1.0;
+            frames[20..40].fill(Heard::new(&power, &[1.0; BANDS]));
+            assert!(
+                activity(&frames)[20..40] == [expected; 20],
+                "band {loudest}"
+            );
+        }
+    }
 }
