@@ -17,6 +17,7 @@ from sounds import (
     log_uniform,
     narrowed,
     pick,
+    resonances,
     room_response,
     unit,
     wander,
@@ -27,21 +28,25 @@ LONG = 8  # Seconds; each scene takes another excerpt.
 assert LONG > SECONDS
 
 
+def in_room(samples: Audio, corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    """The sound from across a room."""
+    response = room_response(pick(corpus.rooms, rng), rng.uniform(-6, 12), 0.6)
+    return convolved(samples, response if rate == FULL_RATE else narrowed(response))
+
+
 def recorded(corpus: Corpus, rate: int, rng: Generator) -> Audio:
     source = pick(corpus.backgrounds, rng, [len(source) ** 0.4 for source in corpus.backgrounds])
     speed = log_uniform(0.45, 1.6, rng) if rng.random() < 0.7 else 1
     samples = at_speed(source, speed * FULL_RATE / rate, LONG * rate, rng)
-    return samples[::-1] if rng.random() < 0.3 else samples
+    samples = samples[::-1] if rng.random() < 0.3 else samples
+    # Most of the recordings were made outdoors.
+    return in_room(samples, corpus, rate, rng) if rng.random() < 0.3 else samples
 
 
 def coloured(corpus: Corpus, rate: int, rng: Generator) -> Audio:
     """Noise with a slope and a few resonances, like a fan, a duct or a cabin."""
     hz = np.arange(rate // 16 + 1, dtype=np.float32) * 8
-    curve = equaliser(4, rng, rng.uniform(-8, 0), hz)
-    for _ in range(rng.integers(6)):
-        centre = log_uniform(50, 6000, rng)
-        width = centre * log_uniform(0.003, 0.2, rng)
-        curve *= 1 + db(rng.uniform(3, 22)) / (1 + ((hz - centre) / width) ** 2)
+    curve = equaliser(4, rng, rng.uniform(-8, 0), hz) * resonances(int(rng.integers(6)), hz, rng)
     return convolved(white(LONG * rate, rng), np.roll(fft.irfft(curve), rate // 16))
 
 
@@ -77,20 +82,53 @@ def hum(corpus: Corpus, rate: int, rng: Generator) -> Audio:
     levels = np.exp(rng.normal(0, 1, len(harmonics))) / harmonics ** rng.uniform(0.3, 1.5)
     period[harmonics] = levels * np.exp(2j * np.pi * rng.random(len(harmonics)))
     phase = cycles(300, 3800, rate, rng) if whine else cycles(20, 130, rate, rng)
-    tone = unit(fft.irfft(period))[(phase * 16383).astype(np.int32)]
-    return np.asarray(tone + unit(coloured(corpus, rate, rng)) * db(rng.uniform(-20, 8)), np.float32)
+    return over_noise(fft.irfft(period)[(phase * 16383).astype(np.int32)], corpus, rate, rng)
+
+
+def crackle(corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    """Countless small grains, like rain, frying, rustling or bubbles."""
+    count, per_second = LONG * rate, log_uniform(25, 1500, rng)
+    centre, spread = log_uniform(300, 3500, rng), rng.uniform(0.1, 0.8)
+    decay, rise = log_uniform(0.0005, 0.012, rng), rng.uniform(0, 12) * rng.integers(2)
+    time = np.arange(int(5 * decay * rate), dtype=np.float32) / rate
+    hz = (centre * np.exp(spread * white(24, rng))).clip(max=0.4 * rate)[:, None]
+    grains = np.sin(2 * np.pi * hz * time * (1 + rise * time)) * np.exp(-time / decay)
+    track = np.zeros(count + len(time), np.float32)
+    starts = rng.integers(count, size=int(LONG * min(per_second, 2 / decay)))
+    sizes = np.exp(rng.uniform(0.3, 1) * white(len(starts), rng))
+    for index, (start, size) in enumerate(zip(starts, sizes, strict=True)):
+        track[start : start + len(time)] += grains[index % len(grains)] * size
+    swell = np.exp(rng.uniform(0, 0.8) * wander(count, LONG * log_uniform(0.5, 8, rng), rng))
+    return over_noise(track[:count] * swell, corpus, rate, rng)
+
+
+def calls(corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    """Gliding or keyed tones above a voice's pitch, like birds, sirens, brakes and alarms."""
+    count = LONG * rate
+    glide = log_uniform(0.002, 0.3, rng) * wander(count, LONG * log_uniform(0.5, 40, rng), rng)
+    hz = (log_uniform(550, 5000, rng) * np.exp(glide)).clip(max=0.45 * rate)
+    phase = (2 * np.pi * (np.cumsum(hz / rate, dtype=np.float64) % 1)).astype(np.float32)
+    overtones = (np.sin(n * phase) * db(rng.uniform(-40, -3)) for n in (2, 3) if n * hz.max() < rate / 2)
+    keying = wander(count, LONG * log_uniform(0.7, 20, rng), rng) + rng.uniform(-0.8, 1.5)
+    tone = (np.sin(phase) + sum(overtones)) * (keying * log_uniform(1, 10, rng)).clip(0, 1)
+    return over_noise(in_room(tone, corpus, rate, rng), corpus, rate, rng)
+
+
+def over_noise(samples: Audio, corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    return np.asarray(unit(samples) + unit(coloured(corpus, rate, rng)) * db(rng.uniform(-20, 8)), np.float32)
 
 
 def babble(corpus: Corpus, rate: int, rng: Generator) -> Audio:
     """A crowd in a room. It has too many voices for any one to be the talker."""
     voices = (
-        excerpt(pick(corpus.speech, rng), LONG * rate, rng) for _ in range(round(log_uniform(5, 30, rng)))
+        excerpt(pick(corpus.speech, rng), LONG * rate, rng) for _ in range(round(log_uniform(4, 30, rng)))
     )
     crowd = np.asarray(sum(unit(voice) * db(rng.uniform(-6, 0)) for voice in voices), np.float32)
-    return convolved(crowd, narrowed(room_response(pick(corpus.rooms, rng), rng.uniform(-6, 12), 0.6)))
+    return in_room(crowd, corpus, rate, rng)
 
 
 def background(corpus: Corpus, rate: int, rng: Generator) -> Sound:
-    make = pick([recorded, coloured, surging, pounding, hum, babble], rng, [34, 16, 14, 7, 9, 20])
+    kinds = {recorded: 30, coloured: 13, surging: 14, pounding: 6, hum: 9, crackle: 6, calls: 4, babble: 18}
+    make = pick(list(kinds), rng, list(kinds.values()))
     rate = SPEECH_RATE if make is babble else rate
     return Sound.of(unit(make(corpus, rate, rng)), rate)

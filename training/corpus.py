@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,13 +49,17 @@ def load(folder: Path, cache: Path, validation: bool) -> Corpus:
         paths = enumerate(sorted(folder.glob(pattern)))
         return [path for index, path in paths if (index % every == every - 1) == validation]
 
+    def decoded(paths: list[Path], rate: int = FULL_RATE) -> list[Audio]:
+        with ThreadPoolExecutor() as threads:
+            return list(threads.map(lambda path: decode(path, rate, cache), paths))
+
     objects: dict[str, list[list[Audio]]] = {}
-    for path in part("transients/*/*", 13):
-        objects.setdefault(path.parent.name, []).append(split_hits(decode(path, FULL_RATE, cache)))
+    for path, samples in zip(paths := part("transients/*/*", 13), decoded(paths), strict=True):
+        objects.setdefault(path.parent.name, []).append(split_hits(samples))
     return Corpus(
-        speech=[decode(path, SPEECH_RATE, cache) for path in part("speech/*", 20)],
-        fullband_speech=[decode(path, FULL_RATE, cache) for path in sorted(folder.glob("speech/fullband-*"))],
-        backgrounds=[decode(path, FULL_RATE, cache) for path in part("background/*", 11)],
-        rooms=[decode(path, FULL_RATE, cache) for path in part("rooms/*", 12)],
+        speech=decoded(part("speech/*", 20), SPEECH_RATE),
+        fullband_speech=decoded(sorted(folder.glob("speech/fullband-*"))),
+        backgrounds=decoded(part("background/*", 11)),
+        rooms=decoded(part("rooms/*", 12)),
         objects=objects,
     )

@@ -11,12 +11,13 @@ import soundfile
 import soxr
 import torch
 from corpus import FULL_RATE, Audio
-from model import BANDS, FEATURES, GROUPS, MESSAGE, NODES, SHARED, STATE, Network
+from model import BANDS, FEATURES, GROUPS, MESSAGE, NODES, SHARED, TAP_SCALE, Network
 from torch import Tensor, nn
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "crates" / "declack" / "data"
 DENSE, GROUPED = 127, 1023  # The largest whole-number weight in each kind of layer.
+GROUPED_LAYERS = ("patch", "patch_values", "local", "group_memory", "head", "gains", "taps")
 REFERENCE_FRAMES, REFERENCE_ONE = 40, 4096
 
 
@@ -51,10 +52,16 @@ def weights(network: Network) -> bytes:
         torch.cat([rows.unflatten(0, (GROUPS, MESSAGE)).transpose(0, 1).flatten(0, 1), hit])
         for rows, hit in zip(network.message.parameters(), network.hit.parameters(), strict=True)
     )
+    output_weight, output_bias = (
+        torch.cat([gains, taps * TAP_SCALE])
+        for gains, taps in zip(network.gains.parameters(), network.taps.parameters(), strict=True)
+    )
     parts = [
         linear(network.node, DENSE),
         linear(network.key_value, DENSE),
         array(network.no_node),
+        linear(network.patch, GROUPED),
+        linear(network.patch_values, GROUPED),
         matrix(network.local.weight, torch.zeros(network.local.out_features), GROUPED),
         array(network.local_bias.T),
         matrix(torch.cat([shared, rest], 1), network.summary.bias, DENSE),
@@ -63,7 +70,7 @@ def weights(network: Network) -> bytes:
         matrix(message_weight, message_bias, DENSE),
         recurrent(network.group_memory, GROUPED),
         linear(network.head, GROUPED),
-        linear(network.gains, GROUPED),
+        matrix(output_weight, output_bias, GROUPED),
     ]
     return b"".join(parts)
 
@@ -72,7 +79,7 @@ def round_weights(network: Network) -> None:
     """Gives PyTorch the weights that are embedded, so that the comparison with it can be tight."""
     for name, layer in network.named_children():
         parts = [part for part in layer.parameters() if part.ndim == 2]
-        largest = GROUPED if name in ("local", "group_memory", "head", "gains") else DENSE
+        largest = GROUPED if name in GROUPED_LAYERS else DENSE
         scales = row_scales(torch.cat(parts, 1), largest)[:, None]
         for part in parts:
             part.copy_((part / scales).round() * scales)
@@ -91,8 +98,9 @@ def reference(network: Network) -> bytes:
     parts = [features.view(-1, BANDS, FEATURES).mT, nodes]
     for taught in (True, False):
         inputs = features.view(REFERENCE_FRAMES, 1, -1), nodes.view(1, NODES, -1)
-        logits, _ = network(*inputs, torch.tensor([taught]), torch.zeros(1, STATE))
-        parts.append(torch.cat([logits.speech, logits.background, logits.hit[..., None]], -1).sigmoid())
+        outputs, _ = network(*inputs, torch.tensor([taught]), torch.zeros(1, network.state_size))
+        logits = torch.cat([outputs.speech, outputs.background, outputs.hit[..., None]], -1)
+        parts.append(torch.cat([logits.sigmoid(), outputs.taps.mT.flatten(2)], -1))
     return b"".join(array((part * REFERENCE_ONE).round().to(torch.int16)) for part in parts)
 
 

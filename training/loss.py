@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 import torch
-from model import Logits
+from feed import DEVICE
+from model import FILTERED_BINS, Outputs
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
@@ -13,7 +14,7 @@ SIZE, HOP, LOW_BANDS = 512, 160, 112
 COMPRESSION = 0.3
 WEIGHTS = {
     "spectrum": 110.0,
-    "snr": 0.08,
+    "snr": 0.11,
     "likeness": 0.7,
     "envelope": 0.7,
     "loudness": 0.55,
@@ -23,12 +24,14 @@ WEIGHTS = {
 }
 
 # The engine's synthesis window at 16 kHz, undoing its analysis window and scaling.
-_n = torch.arange(2 * HOP) + 0.5
+_n = torch.arange(2 * HOP, device=DEVICE) + 0.5
 _rise = torch.sin(math.pi / 2 * (_n[:HOP] + SIZE - 2 * HOP) / (SIZE - HOP))
 _analysis = torch.cat([_rise, torch.cos(math.pi / 2 * _n[:HOP] / HOP)])
 SYNTHESIS = SIZE * torch.sin(math.pi / 2 * _n / HOP) ** 2 / _analysis
-BAND_BINS = torch.tensor([1.0] * 64 + [2.0] * 32 + [8.0] * 16)
-HANN = torch.hann_window(SIZE) / SIZE
+BAND_BINS = torch.tensor([1.0] * 64 + [2.0] * 32 + [8.0] * 16, device=DEVICE)
+# The turn in one hop of a tone at each bin's centre.
+HOP_TURN = (2j * math.pi * HOP / SIZE * torch.arange(FILTERED_BINS, device=DEVICE)).exp()
+HANN = torch.hann_window(SIZE, device=DEVICE) / SIZE
 
 
 def _bark_bands() -> tuple[Tensor, Tensor]:
@@ -42,22 +45,34 @@ def _bark_bands() -> tuple[Tensor, Tensor]:
     return weights * (hz**4 / (hz**4 + 100.0**4))[:, None], 10 ** (quiet_db.clamp(min=-6) / 10)
 
 
-BARK, THRESHOLD = _bark_bands()
+BARK, THRESHOLD = (part.to(DEVICE) for part in _bark_bands())
 CRITICAL = BARK[:, 2:38].unflatten(1, (-1, 2)).sum(-1)  # From 150 Hz to 4.5 kHz.
 LISTENING_POWER = 7e9  # Puts speech of unit power at about 90 dB over the threshold of hearing.
 
 
-@torch.compile
-def filtered(logits: Tensor, spectrum: Tensor) -> Tensor:
-    single, pairs, eights, _ = logits.sigmoid().split([64, 32, 16, 16], -1)
-    runs = ((single, 2), (pairs, 4), (eights, 16), (eights[..., -1:], 2))  # Each bin is two numbers.
-    return spectrum * torch.cat([gains[..., None].expand(-1, -1, -1, n).flatten(2) for gains, n in runs], -1)
+def as_complex(pairs: Tensor) -> Tensor:
+    return torch.view_as_complex(pairs.unflatten(-1, (-1, 2)))
 
 
-def resynthesise(logits: Tensor, spectrum: Tensor) -> Tensor:
+def filtered(outputs: Outputs, spectrum: Tensor) -> Tensor:
+    """What the engine keeps of the spectrum, which has one more frame at each end."""
+    low, high = spectrum.tensor_split([2 * FILTERED_BINS], -1)
+    single, pairs, eights, _ = outputs.speech.sigmoid().split([FILTERED_BINS, 32, 16, 16], -1)
+    runs = ((pairs, 4), (eights, 16), (eights[..., -1:], 2))  # Each bin is two numbers.
+    high_gains = torch.cat([gains[..., None].expand(-1, -1, -1, n).flatten(2) for gains, n in runs], -1)
+
+    bins, taps = as_complex(low), as_complex(outputs.taps)
+    summed = bins[1:-1] + taps[..., 0] * (bins[:-2] * HOP_TURN) + taps[..., 1] * (bins[2:] * HOP_TURN.conj())
+    power, summed_power = (torch.view_as_real(part).square().sum(-1) + 1e-14 for part in (bins[1:-1], summed))
+    low_gains = torch.minimum(single, power.sqrt() * summed_power.rsqrt())  # No bin may grow.
+    return torch.cat(
+        [(torch.view_as_real(summed) * low_gains[..., None]).flatten(2), high[1:-1] * high_gains], -1
+    )
+
+
+def resynthesise(spectrum: Tensor) -> Tensor:
     """The cleaned audio at 16 kHz, one row a scene, without the first hop, which is incomplete."""
-    kept = torch.view_as_complex(filtered(logits, spectrum).unflatten(-1, (-1, 2)))
-    _, first, second = torch.fft.irfft(kept).split([SIZE - 2 * HOP, HOP, HOP], -1)
+    _, first, second = torch.fft.irfft(as_complex(spectrum)).split([SIZE - 2 * HOP, HOP, HOP], -1)
     hops: Tensor = first[1:] * SYNTHESIS[:HOP] + second[:-1] * SYNTHESIS[HOP:]
     return hops.transpose(0, 1).flatten(1)
 
@@ -115,9 +130,8 @@ def band_error(logits: Tensor, noisy: Tensor, wanted: Tensor) -> Tensor:
     return ((logsigmoid(logits) * COMPRESSION).exp() * noisy - torch.minimum(wanted, noisy)).square().mean()
 
 
-@torch.compile
 def compare(
-    logits: Logits, audio: tuple[Tensor, Tensor], spectra: tuple[Tensor, Tensor], powers: Tensor
+    logits: Outputs, audio: tuple[Tensor, Tensor], spectra: tuple[Tensor, Tensor], powers: Tensor
 ) -> dict[str, Tensor]:
     """`audio` and `spectra` each hold the output and then the speech."""
     power, wanted_power = (re * re + im * im + 1e-10 for re, im in spectra)
@@ -144,7 +158,7 @@ def compare(
     return {name: value * WEIGHTS[name] for name, value in values.items()}
 
 
-def terms(logits: Logits, spectrum: Tensor, speech: Tensor, powers: Tensor) -> dict[str, Tensor]:
+def terms(outputs: Outputs, spectrum: Tensor, speech: Tensor, powers: Tensor) -> dict[str, Tensor]:
     """Each term, weighted. Arguments are a Scene's, with frames first and scenes second."""
-    output, wanted = resynthesise(logits.speech, spectrum), speech[1:].transpose(0, 1).flatten(1)
-    return compare(logits, (output, wanted), (analyse(output), analyse(wanted)), powers)
+    output, wanted = resynthesise(filtered(outputs, spectrum)), speech[1:].transpose(0, 1).flatten(1)
+    return compare(outputs, (output, wanted), (analyse(output), analyse(wanted)), powers)

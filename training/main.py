@@ -8,7 +8,7 @@ from pathlib import Path
 import corpus
 from export import export
 from fit_graph import fit_graph
-from train import train
+from train import Plan, train
 
 
 def main() -> None:
@@ -16,7 +16,8 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="the corpus's train folder")
     parser.add_argument("--work", type=Path, required=True, help="for decoded audio and checkpoints")
     parser.add_argument("--only", choices=["graph", "network"])
-    parser.add_argument("--steps", type=int, default=58_000, help="of the network's training")
+    parser.add_argument("--steps", type=int, default=74_000, help="of the network's training")
+    parser.add_argument("--lanes", type=int, default=24, help="scenes in each step")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if not (options.corpus / "speech").is_dir():
@@ -24,7 +25,7 @@ def main() -> None:
     if options.only != "network":
         fit_graph(corpus.load(options.corpus, options.work / "cache", validation=False), options.seed)
     if options.only != "graph":
-        export(train(options.corpus, options.work, options.steps, options.seed))
+        export(train(options.corpus, options.work, Plan(options.steps, options.lanes, options.seed)))
 
 
 if __name__ == "__main__":

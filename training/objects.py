@@ -10,6 +10,7 @@ import soxr
 from corpus import FULL_RATE, SPEECH_RATE, Audio, Corpus
 from model import NODES
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy import fft
 from sounds import (
     Sound,
@@ -20,6 +21,7 @@ from sounds import (
     log_uniform,
     low_pass,
     pick,
+    resonances,
     room_response,
     wander,
     white,
@@ -109,6 +111,13 @@ def lesson(hits: list[Audio], rate: int, rng: Generator) -> Audio:
     return track
 
 
+def minimum_phase(gains: Audio) -> NDArray[np.complex64]:
+    """The filter with these gains that rings only after it is struck."""
+    cepstrum = fft.irfft(np.log(gains))
+    cepstrum[1 : SPAN // 2] *= 2
+    return np.asarray(np.exp(fft.rfft(cepstrum[: SPAN // 2 + 1], SPAN)), np.complex64)
+
+
 def make_object(corpus: Corpus, rng: Generator) -> Object:
     dry = np.zeros((HITS, SPAN), np.float32)
     for row, hit in zip(dry, pick([recorded_hits, modelled_hits], rng, [68, 32])(corpus, rng), strict=True):
@@ -119,6 +128,8 @@ def make_object(corpus: Corpus, rng: Generator) -> Object:
     if rng.random() < 0.15:
         colour *= low_pass(log_uniform(400, 6000, rng), rng.uniform(1, 3), SPAN_HZ)
     spectra = fft.rfft(dry) * colour
+    if rng.random() < 0.3:  # The desk or the case rings too.
+        spectra *= minimum_phase(resonances(int(rng.integers(2, 9)), SPAN_HZ, rng))
     if rng.random() < 0.6:
         spectra *= fft.rfft(room_response(pick(corpus.rooms, rng), rng.uniform(-14, 4), 0.26), SPAN)
     hits, nodes = {}, {}

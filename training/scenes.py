@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import declack_training
 import numpy as np
@@ -34,16 +34,15 @@ from torch import Tensor
 Layer = tuple[Audio, int, Audio]
 
 
-@dataclass(frozen=True)
-class Scene:
-    """Each tensor but the nodes has a row for each frame. The speech has unit power."""
+class Scene(NamedTuple):
+    """The first four have a row for each frame. The speech has unit power."""
 
     features: Tensor
     spectrum: Tensor  # The mixture's, to 8 kHz, as real and imaginary pairs.
     speech: Tensor  # A hop of samples at 16 kHz.
     powers: Tensor  # In each band: of the speech, of that with the background, and of everything.
     nodes: Tensor
-    taught: bool
+    taught: Tensor
 
 
 def layer(sound: Sound, gains: Audio, level_db: float, rng: Generator) -> Layer:
@@ -55,9 +54,9 @@ def layer(sound: Sound, gains: Audio, level_db: float, rng: Generator) -> Layer:
     return samples, sound.rate, gains * np.float32(scale)
 
 
-def microphone(rate: int, rng: Generator) -> Audio:
+def bandwidth(rate: int, rng: Generator) -> Audio:
     """What all of a scene passes through: anything from a studio to a telephone."""
-    gains = equaliser(2, rng) * high_pass(log_uniform(10, 150, rng) if rng.random() < 0.4 else 5, 2)
+    gains = high_pass(log_uniform(10, 150, rng) if rng.random() < 0.4 else 5, 2)
     kind = rng.random()
     if rate == FULL_RATE:
         return gains * low_pass(rng.uniform(9000, 22_000), 40) if kind < 0.35 else gains
@@ -73,12 +72,12 @@ def microphone(rate: int, rng: Generator) -> Audio:
 class Studio:
     """Makes scenes without end."""
 
-    def __init__(self, corpus: Corpus, rng: Generator, pool_size: int = 160) -> None:
+    def __init__(self, corpus: Corpus, rng: Generator, pool_size: int) -> None:
         self.rng = rng
         rates = (SPEECH_RATE, FULL_RATE)
         self.speech = {r: Pool(partial(speech, corpus, r, rng), 2 * pool_size, 3.5, rng) for r in rates}
-        self.backgrounds = {r: Pool(partial(background, corpus, r, rng), pool_size, 24, rng) for r in rates}
-        self.objects = Pool(partial(make_object, corpus, rng), 2 * pool_size, 24, rng)
+        self.backgrounds = {r: Pool(partial(background, corpus, r, rng), pool_size, 12, rng) for r in rates}
+        self.objects = Pool(partial(make_object, corpus, rng), 2 * pool_size, 16, rng)
         self.hiss = white(2 * length(FULL_RATE), rng)
 
     def talk(self, rate: int, microphone: Audio) -> list[Layer]:
@@ -112,7 +111,7 @@ class Studio:
     def lesson(self, heard: list[Object], rate: int) -> Audio | None:
         """Usually what is heard, but also nothing, something else, or both."""
         rng = self.rng
-        if rng.random() < 0.35:
+        if rng.random() < 0.3:
             return None
         taught = heard[:1] if heard and rng.random() < 0.97 else [self.objects.draw()]
         if rng.random() < 0.12:
@@ -124,7 +123,8 @@ class Studio:
     def scene(self) -> Scene:
         rng = self.rng
         rate = pick([SPEECH_RATE, FULL_RATE], rng, [72, 28])
-        gains = microphone(rate, rng)
+        channel = bandwidth(rate, rng)
+        gains = channel * equaliser(2, rng)
         kind = pick(["transients", "both", "background", "clean"], rng, [35, 11, 44, 10])
         talk = self.talk(rate, gains) if kind == "clean" or rng.random() < 0.98 else []
         noise = []
@@ -136,19 +136,18 @@ class Studio:
         heard = []
         if kind in ("transients", "both"):
             heard = [self.objects.draw() for _ in range(pick([1, 2], rng, [9, 1]))]
-        hits = [
-            layer(performance(source, rate, rng), gains * equaliser(1, rng), -rng.uniform(-5, 21), rng)
-            for source in heard
-        ]
+        # Mostly the lesson was recorded with the same microphone in the same place.
+        moved = channel * equaliser(pick([0.3, 2.5], rng, [3, 1]), rng)
+        hits = [layer(performance(source, rate, rng), moved, -rng.uniform(-5, 21), rng) for source in heard]
         features, spectrum, clean, powers = map(
             torch.from_numpy, declack_training.mix(FRAMES, talk, noise, hits)
         )
         nodes = self.lesson(heard, rate)
         return Scene(
-            features=features.view(FRAMES, BANDS * FEATURES).bfloat16(),
-            spectrum=spectrum.view(FRAMES, -1),
-            speech=clean.view(FRAMES, -1),
-            powers=powers.view(FRAMES, 3, BANDS),
+            features=features.view(FRAMES, BANDS * FEATURES).half(),
+            spectrum=spectrum.view(FRAMES, -1).half(),
+            speech=clean.view(FRAMES, -1).half(),
+            powers=powers.view(FRAMES, 3, BANDS).bfloat16(),
             nodes=torch.zeros(NODES, NODE_FRAMES * BANDS) if nodes is None else torch.from_numpy(nodes),
-            taught=nodes is not None,
+            taught=torch.tensor(nodes is not None),
         )

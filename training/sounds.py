@@ -107,6 +107,16 @@ def equaliser(spread_db: float, rng: Generator, tilt_db: float = 0, hz: Audio = 
     return np.exp(curve * 0.1151).astype(np.float32)
 
 
+def resonances(count: int, hz: Audio, rng: Generator) -> Audio:
+    """Peaks of random place, width and height."""
+    curve = np.ones_like(hz)
+    for _ in range(count):
+        centre = log_uniform(50, 6000, rng)
+        width = centre * log_uniform(0.003, 0.2, rng)
+        curve *= 1 + db(rng.uniform(3, 22)) / (1 + ((hz - centre) / width) ** 2)
+    return curve
+
+
 def low_pass(cutoff: float, order: float, hz: Audio = BIN_HZ) -> Audio:
     return np.asarray(1 / np.sqrt(1 + np.minimum(hz / cutoff, 10 ** (8 / order)) ** (2 * order)), np.float32)
 

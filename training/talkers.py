@@ -26,7 +26,7 @@ def turn(corpus: Corpus, rate: int, count: int, rng: Generator) -> Audio:
     if rate == FULL_RATE:
         # The full-band talkers are all women; slowing them down gives lower voices.
         return unit(at_speed(pick(corpus.fullband_speech, rng), log_uniform(0.62, 1.12, rng), count, rng))
-    talker = pick(corpus.speech, rng, [len(talker) ** 0.6 for talker in corpus.speech])
+    talker = pick(corpus.speech, rng, [len(talker) ** 0.75 for talker in corpus.speech])
     return unit(at_speed(talker, log_uniform(0.84, 1.18, rng) if rng.random() < 0.7 else 1, count, rng))
 
 
@@ -37,6 +37,24 @@ def whispered(samples: Audio, rng: Generator) -> Audio:
     breath = signal.stft(white(len(samples), rng), nperseg=256)[2]
     tilt = np.minimum(hz / rng.uniform(700, 1500), 1)[:, None] ** 2
     return unit(signal.istft(envelope * breath * tilt, nperseg=256)[1][: len(samples)])
+
+
+def gated(samples: Audio, rate: int, rng: Generator) -> Audio:
+    """Digital silence between the words, as a noise gate or an editor leaves it."""
+    blocks = samples[: len(samples) // (hop := rate // 200) * hop].reshape(-1, hop)
+    loud = (blocks**2).mean(1) > db(rng.uniform(-30, -14)) ** 2
+    hold = int(rng.integers(2, 20))
+    is_open = np.convolve(loud, np.ones(hold))[int(rng.integers(hold // 2)) :][: len(blocks)] > 0
+    gate = ndimage.uniform_filter1d(is_open.repeat(hop).astype(np.float32), int(rng.integers(2, hop)))
+    return np.asarray(np.pad(blocks.ravel() * gate * (gate > 1e-3), (0, len(samples) - len(gate))))
+
+
+def reflected(samples: Audio, rate: int, rng: Generator) -> Audio:
+    """With a desk's and a screen's echoes, which change a voice's fine structure."""
+    result = samples.copy()
+    for delay in rng.integers(rate // 4000, rate // 80, rng.integers(1, 6)):
+        result[delay:] += samples[:-delay] * rng.uniform(-0.4, 0.4)
+    return result
 
 
 def held_vowel(count: int, rng: Generator) -> Audio:
@@ -81,6 +99,10 @@ def speech(corpus: Corpus, rate: int, rng: Generator) -> Sound:
     if rng.random() < 0.15:
         response = room_response(pick(corpus.rooms, rng), rng.uniform(-22, -5), 0.3)
         samples = convolved(samples, response if rate == FULL_RATE else narrowed(response))
+    elif rng.random() < 0.35:
+        samples = reflected(samples, rate, rng)
+    if rng.random() < 0.12:
+        samples = gated(unit(samples), rate, rng)
     if rng.random() < 0.02:
         samples = samples.clip(*(np.array([-1, 1]) * np.abs(samples).max() * rng.uniform(0.2, 0.7)))
     return Sound.of(unit(samples), rate)

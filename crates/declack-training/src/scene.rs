@@ -77,7 +77,7 @@ pub fn mix<'py>(
                 .iter_mut()
                 .for_each(|source| source.add_to(frame, &mut mixture));
             if role == 0 {
-                clean.extend_from_slice(synthesiser.removed(&mixture, &nothing, 1.0));
+                clean.extend_from_slice(synthesiser.removed(&mixture, [&nothing, &[]], 1.0));
             }
             let mut bands = [0.0; BANDS];
             pool(mixture.power(), &mut bands);

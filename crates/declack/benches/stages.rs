@@ -99,7 +99,9 @@ fn main() {
             Synthesiser::new(&input.framing),
             Buffer::zeros(input.framing.bins()),
         );
-        move |frame| _ = black_box(synthesiser.removed(&input.spectra[frame % 4], &gains, 0.0))
+        move |frame| {
+            _ = black_box(synthesiser.removed(&input.spectra[frame % 4], [&gains, &[]], 0.0))
+        }
     });
     row("IMCRA", &inputs, |input| {
         let mut imcra = Imcra::new(input.framing.bins());

@@ -17,6 +17,12 @@ pub trait Stage: Send + Sync {
     /// a transient is being removed from that frame.
     fn step(&mut self, spectrum: &Spectrum, keep_background: bool, gains: &mut [f32]) -> bool;
 
+    /// The cosines and sines of angles by which to turn the lowest bins of the frame whose gains
+    /// were just given. There may be none, or a multiple of sixteen.
+    fn turns(&self) -> [&[f32]; 2] {
+        [&[], &[]]
+    }
+
     /// Writes one value per bin for the frame whose gains were just given and whose power is
     /// `power`, or returns false if the method has no such estimate.
     fn estimate(&self, _what: Estimate, _power: &[f32], _out: &mut [f32]) -> bool {

@@ -40,6 +40,7 @@ pub struct Channel {
     /// A ring of the frames that wait for their gains.
     waiting: Vec<Spectrum>,
     gains: Buffer,
+    imaginary_gains: Buffer,
     frames: u64,
     blend: [f32; 2],
 }
@@ -57,6 +58,7 @@ impl Channel {
             filled: 0,
             waiting: vec![Spectrum::silence(framing); stage.lookahead() + 1],
             gains: Buffer::zeros(framing.bins()),
+            imaginary_gains: Buffer::zeros(framing.bins()),
             frames: 0,
             blend: [0.0; 2],
             stage,
@@ -133,26 +135,8 @@ impl Channel {
             store(load(simd, &self.gains, at).max_precise(settings.least_gain).min(1.0), &mut self.gains, at);
         });
 
-        let offset_gain = if settings.keep_background {
-            1.0
-        } else {
-            settings.least_gain
-        };
-        let removed = self
-            .synthesiser
-            .removed(&self.waiting[oldest], &self.gains, offset_gain);
-        let from = if self.frames == 0 {
-            settings.blend
-        } else {
-            self.blend
-        };
-        run!(_ => blend(&self.history[end - latency..], removed, from, settings.blend, &mut self.ready));
-        self.blend = settings.blend;
-        self.history.copy_within(hop.., 0);
-        self.frames += 1;
-
         let centre_lag = (latency - self.framing.delay() / 2 + hop / 2) / hop;
-        if let Some(index) = self.frames.checked_sub(centre_lag as u64) {
+        if let Some(index) = (self.frames + 1).checked_sub(centre_lag as u64) {
             let bins = self.framing.bins();
             observer(&Frame {
                 channel: self.index,
@@ -163,6 +147,39 @@ impl Channel {
                 stage: &*self.stage,
             });
         }
+
+        let offset_gain = if settings.keep_background {
+            1.0
+        } else {
+            settings.least_gain
+        };
+        let turned = self.turn_gains(settings.least_gain);
+        let gains = [&self.gains, &self.imaginary_gains[..turned]];
+        let removed = self
+            .synthesiser
+            .removed(&self.waiting[oldest], gains, offset_gain);
+        let from = if self.frames == 0 {
+            settings.blend
+        } else {
+            self.blend
+        };
+        run!(_ => blend(&self.history[end - latency..], removed, from, settings.blend, &mut self.ready));
+        self.blend = settings.blend;
+        self.history.copy_within(hop.., 0);
+        self.frames += 1;
+    }
+
+    /// Makes the lowest gains complex, and returns how many. The share of a bin that the limit
+    /// keeps is not turned.
+    fn turn_gains(&mut self, least: f32) -> usize {
+        let [cosines, sines] = self.stage.turns();
+        let count = cosines.len().min(sines.len()).min(self.gains.len() - LANES);
+        run!(simd => for at in starts(count) {
+            let free = load(simd, &self.gains, at) - least;
+            store(free.mul_add(load(simd, cosines, at), least), &mut self.gains, at);
+            store(free * load(simd, sines, at), &mut self.imaginary_gains, at);
+        });
+        count
     }
 }
 

@@ -1,14 +1,17 @@
 //! The network's inputs. They are all ratios, so a recording's level does not matter.
 
+use super::neighbours::{LOW_BINS, Neighbours};
 use crate::bands::{BANDS, pool_with};
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
 use crate::steady::{Evidence, Imcra, Level, OmLsa};
 use crate::stft::POWER_FLOOR;
 
-/// Values for each band: the next frame's level, then this frame's level, posterior SNR, OM-LSA
-/// gain, and the cosine and sine of its group delay.
-pub const FEATURES: usize = 6;
+/// Values for each band: this frame's level, the cosine and sine of its phase's advance, its
+/// posterior SNR, its OM-LSA gain, and the cosine and sine of its group delay. The next frame's
+/// first three come before them.
+pub const FEATURES: usize = 10;
+const OF_NEXT_FRAME: usize = 3;
 
 /// Bands more than 70 dB below the running level all look alike, whether empty or dithered.
 const DEPTH: f32 = 1e-7;
@@ -27,9 +30,10 @@ pub struct Features {
     level: Level,
     next_power: Buffer,
     power: Buffer,
+    pub(super) neighbours: Neighbours,
     turn_re: Buffer,
     turn_im: Buffer,
-    /// All but the first feature, for the frame that is still the look-ahead.
+    /// The values of the frame that is still the look-ahead.
     ahead: Buffer,
     values: Buffer,
 }
@@ -43,9 +47,10 @@ impl Features {
             level: Level::default(),
             next_power: Buffer::zeros(BANDS),
             power: Buffer::zeros(BANDS),
+            neighbours: Neighbours::new(framing),
             turn_re: Buffer::zeros(framing.bins().min(769)),
             turn_im: Buffer::zeros(framing.bins().min(769)),
-            ahead: Buffer::zeros((FEATURES - 1) * BANDS),
+            ahead: Buffer::zeros((FEATURES - OF_NEXT_FRAME) * BANDS),
             values: Buffer::zeros(FEATURES * BANDS),
         };
         features.reset();
@@ -58,6 +63,7 @@ impl Features {
         self.omlsa.reset();
         self.level = Level::default();
         self.next_power.fill(0.0);
+        self.neighbours.reset();
         self.ahead.fill(0.0);
         self.ahead[..BANDS].fill(DEPTH.ln().mul_add(PER_NEPER, 1.0));
     }
@@ -69,7 +75,7 @@ impl Features {
 
     /// OM-LSA's gain in each band of that frame.
     pub fn classical_gains(&self) -> &[f32] {
-        &self.values[3 * BANDS..4 * BANDS]
+        &self.values[7 * BANDS..8 * BANDS]
     }
 
     /// How many frames have had sound.
@@ -85,9 +91,11 @@ impl Features {
     /// Takes the next frame and returns the inputs for the one before it, feature by feature.
     pub fn step(&mut self, next: &Spectrum) -> &[f32] {
         std::mem::swap(&mut self.next_power, &mut self.power);
-        self.values[BANDS..].copy_from_slice(&self.ahead);
+        self.neighbours.push(next);
+        let split = OF_NEXT_FRAME * BANDS;
+        self.values[split..].copy_from_slice(&self.ahead);
         run!(simd => self.describe(simd, next));
-        self.values[..BANDS].copy_from_slice(&self.ahead[..BANDS]);
+        self.values[..split].copy_from_slice(&self.ahead[..split]);
         &self.values
     }
 
@@ -106,10 +114,11 @@ impl Features {
             self.level
                 .update(sum(simd, &self.next_power) / BANDS as f32);
         }
-        let (levels, rest) = self.ahead.split_at_mut(BANDS);
-        let (snrs, rest) = rest.split_at_mut(BANDS);
-        let (gains, rest) = rest.split_at_mut(BANDS);
-        let (cosines, sines) = rest.split_at_mut(BANDS);
+        let [levels, advance_re, advance_im, snrs, gains, cosines, sines] =
+            self.ahead.as_chunks_mut::<BANDS>().0
+        else {
+            unreachable!("there is a row for each value")
+        };
         self.omlsa.gains(
             &self.next_power,
             self.imcra.noise_power(),
@@ -117,13 +126,26 @@ impl Features {
             gains,
         );
 
-        // The turn of phase from one bin to the next says when in the frame the sound falls.
-        let (res, ims) = (spectrum.re(), spectrum.im());
+        // The turn of phase from one frame to the next says where in the bin a tone lies.
+        for at in starts(LOW_BINS) {
+            let [_, here, next] = self.neighbours.aligned(simd, at);
+            let turn = next.times(here.conjugate());
+            store(turn.re, &mut self.turn_re, at);
+            store(turn.im, &mut self.turn_im, at);
+        }
+        pool_with(simd, &self.turn_re[..LOW_BINS + LANES], advance_re);
+        pool_with(simd, &self.turn_im[..LOW_BINS + LANES], advance_im);
+
+        // The turn from one bin to the next says when in the frame the sound falls.
+        let bins = [spectrum.re(), spectrum.im()];
         for at in starts(self.turn_re.len() - LANES) {
-            let (re, im) = (load(simd, res, at), load(simd, ims, at));
-            let (next_re, next_im) = (load(simd, res, at + 1), load(simd, ims, at + 1));
-            store(next_re.mul_add(re, next_im * im), &mut self.turn_re, at);
-            store(next_im.mul_sub(re, next_re * im), &mut self.turn_im, at);
+            let (here, next) = (
+                Complex::load(simd, &bins, at),
+                Complex::load(simd, &bins, at + 1),
+            );
+            let turn = next.times(here.conjugate());
+            store(turn.re, &mut self.turn_re, at);
+            store(turn.im, &mut self.turn_im, at);
         }
         pool_with(simd, &self.turn_re, cosines);
         pool_with(simd, &self.turn_im, sines);
@@ -153,6 +175,9 @@ impl Features {
             let scale = 2.0 / (power + cosine.abs() + sine.abs());
             store(cosine * scale, cosines, at);
             store(sine * scale, sines, at);
+            let scale = 3.0 / (power + load(simd, &self.power, at));
+            store(load(simd, advance_re, at) * scale, advance_re, at);
+            store(load(simd, advance_im, at) * scale, advance_im, at);
         }
     }
 }

@@ -192,7 +192,17 @@ impl Grouped {
         output: &mut [f32],
     ) {
         let pairs = bytemuck::cast_slice::<f32, [i16; 32]>(input);
-        for (block, weights) in self.weights.chunks_exact(pairs.len()).enumerate() {
+        let terms = self
+            .scales
+            .as_chunks::<ROWS>()
+            .0
+            .iter()
+            .zip(self.biases.as_chunks::<ROWS>().0);
+        let blocks = self.weights.chunks_exact(pairs.len()).zip(terms);
+        let outputs = output[..self.scales.len() * LANES]
+            .as_chunks_mut::<{ ROWS * LANES }>()
+            .0;
+        for ((weights, (scales, biases)), output) in blocks.zip(outputs) {
             for part in 0..ROWS / AT_ONCE {
                 let mut sums = [i32x16::splat(simd, 0); AT_ONCE];
                 for (weights, pair) in weights.iter().zip(pairs) {
@@ -204,10 +214,10 @@ impl Grouped {
                     }
                 }
                 for (index, sum) in sums.into_iter().enumerate() {
-                    let row = block * ROWS + part * AT_ONCE + index;
+                    let row = part * AT_ONCE + index;
                     store(
                         sum.to_float::<Vector<S>>()
-                            .mul_add(self.scales[row], self.biases[row]),
+                            .mul_add(scales[row], biases[row]),
                         output,
                         row * LANES,
                     );

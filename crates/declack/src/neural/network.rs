@@ -7,16 +7,15 @@
 use std::sync::Arc;
 
 use super::features::FEATURES;
-use super::layers::{lstm, pack, pair, rectify};
+use super::groups::{GROUP_BANDS, WINDOW, grouped, pair_bands, pair_rows, pair_windows, ungroup};
+use super::layers::{lstm, pack, rectify};
+use super::neighbours::{FILTERED_BINS, Taps};
 use super::nodes::{Graph, KEY};
 use super::weights::{WEIGHTS, Weights};
 use crate::bands::BANDS;
 use crate::simd::*;
 
-const GROUP_BANDS: usize = BANDS / LANES;
-/// A group also sees this many bands on each side.
-const HALO: usize = 2;
-const LOCAL: usize = 48;
+pub(super) const LOCAL: usize = 48;
 /// Of a group's local values, those that the full-band network sees.
 const SHARED: usize = 32;
 const SUMMARY: usize = 160;
@@ -24,11 +23,6 @@ const MEMORY: usize = 192;
 const MESSAGE: usize = 16;
 const GROUP_MEMORY: usize = 32;
 const HEAD: usize = 48;
-
-/// Floats that hold this many packed activations for every group.
-const fn grouped(activations: usize) -> usize {
-    activations / 2 * LANES
-}
 
 /// Where each part starts in a group's input.
 const MESSAGE_AT: usize = grouped(LOCAL);
@@ -53,6 +47,7 @@ pub struct Network {
     groups: Buffer,
     group_cells: Buffer,
     gains: Buffer,
+    taps: Taps,
     hit: f32,
 }
 
@@ -63,7 +58,7 @@ impl Network {
         run!(simd => pair_bands(simd, &graph.mean[KEY..], &mut groups[MEAN_SHAPE_AT..]));
         Self {
             weights: &WEIGHTS,
-            input: Buffer::zeros(grouped((GROUP_BANDS + 2 * HALO) * FEATURES)),
+            input: Buffer::zeros(grouped(WINDOW * FEATURES)),
             output: Buffer::zeros(4 * GROUP_MEMORY * LANES),
             affinities: Buffer::zeros(graph.len()),
             full: Buffer::zeros(VALUE_AT + KEY / 2),
@@ -71,6 +66,7 @@ impl Network {
             groups,
             group_cells: Buffer::zeros(GROUP_MEMORY * LANES),
             gains: Buffer::zeros(2 * BANDS),
+            taps: [[0.0; FILTERED_BINS]; 4],
             hit: 0.0,
             graph: Arc::new(graph),
         }
@@ -96,6 +92,11 @@ impl Network {
         &self.gains[BANDS..]
     }
 
+    /// How much of the neighbouring frames to add to the lowest bins.
+    pub fn taps(&self) -> &Taps {
+        &self.taps
+    }
+
     /// The probability that a transient is sounding.
     pub fn hit(&self) -> f32 {
         self.hit
@@ -110,31 +111,12 @@ impl Network {
 
     #[inline(always)]
     fn encode_groups<S: Simd>(&mut self, simd: S, features: &[f32]) {
-        let zero = splat(simd, 0.0);
-        for (index, features) in features.chunks_exact(2 * BANDS).enumerate() {
-            let mut bands = [zero; GROUP_BANDS];
-            for (vector, at) in bands.iter_mut().zip(starts(BANDS)) {
-                *vector = pair(load(simd, features, at), load(simd, features, BANDS + at));
-            }
-            let bands = by_group(bands);
-            for place in 0..GROUP_BANDS + 2 * HALO {
-                let vector = match place {
-                    0..HALO => zero.slide::<15>(bands[place + GROUP_BANDS - HALO]),
-                    _ if place < HALO + GROUP_BANDS => bands[place - HALO],
-                    _ => bands[place - HALO - GROUP_BANDS].slide::<1>(zero),
-                };
-                store(
-                    vector,
-                    &mut self.input,
-                    grouped(place * FEATURES) + index * LANES,
-                );
-            }
-        }
+        pair_windows(simd, features, &mut self.input);
         let local = &mut self.output[..LOCAL * LANES];
         self.weights.local.apply(simd, &self.input, local);
         for at in starts(local.len()) {
             store(
-                load(simd, local, at) + load(simd, &self.weights.local_bias, at),
+                load(simd, local, at) + load(simd, &self.graph.local_bias, at),
                 local,
                 at,
             );
@@ -190,77 +172,19 @@ impl Network {
         weights
             .gains
             .apply(simd, &self.input[..grouped(HEAD)], output);
-        for (logits, gains) in output
+        let (logits, taps) = output.split_at(2 * BANDS);
+        for (rows, gains) in logits
             .chunks_exact(BANDS)
             .zip(self.gains.chunks_exact_mut(BANDS))
         {
-            for (logit, at) in by_band(vectors(simd, logits))
-                .into_iter()
-                .zip(starts(BANDS))
-            {
-                store(sigmoid(logit), gains, at);
-            }
+            ungroup(simd, rows, gains);
         }
-    }
-}
-
-#[inline(always)]
-fn vectors<S: Simd>(simd: S, bands: &[f32]) -> [Vector<S>; GROUP_BANDS] {
-    let mut vectors = [splat(simd, 0.0); GROUP_BANDS];
-    for (vector, at) in vectors.iter_mut().zip(starts(BANDS)) {
-        *vector = load(simd, bands, at);
-    }
-    vectors
-}
-
-/// From bands in order to a vector for each place within a group, with one group to a lane.
-#[inline(always)]
-fn by_group<S: Simd>(mut vectors: [Vector<S>; GROUP_BANDS]) -> [Vector<S>; GROUP_BANDS] {
-    for _ in 0..GROUP_BANDS.ilog2() {
-        let old = vectors;
-        for index in 0..GROUP_BANDS / 2 {
-            (vectors[index], vectors[index + GROUP_BANDS / 2]) =
-                old[2 * index].deinterleave(old[2 * index + 1]);
+        for at in starts(2 * BANDS) {
+            store(sigmoid(load(simd, &self.gains, at)), &mut self.gains, at);
         }
-    }
-    vectors
-}
-
-/// The reverse of [`by_group`].
-#[inline(always)]
-fn by_band<S: Simd>(mut vectors: [Vector<S>; GROUP_BANDS]) -> [Vector<S>; GROUP_BANDS] {
-    for _ in 0..GROUP_BANDS.ilog2() {
-        let old = vectors;
-        for index in 0..GROUP_BANDS / 2 {
-            (vectors[2 * index], vectors[2 * index + 1]) =
-                old[index].interleave(old[index + GROUP_BANDS / 2]);
+        for (rows, taps) in taps.chunks_exact(BANDS).zip(&mut self.taps) {
+            ungroup(simd, rows, taps);
         }
-    }
-    vectors
-}
-
-/// Packs a vector for each row as the input of a grouped layer.
-#[inline(always)]
-fn pair_rows<S: Simd>(simd: S, rows: &[f32], packed: &mut [f32]) {
-    for at in starts(rows.len() / 2) {
-        store(
-            pair(load(simd, rows, 2 * at), load(simd, rows, 2 * at + LANES)),
-            packed,
-            at,
-        );
-    }
-}
-
-/// Packs a value for each band as eight inputs of a grouped layer.
-#[inline(always)]
-fn pair_bands<S: Simd>(simd: S, bands: &[f32], packed: &mut [f32]) {
-    let rows = by_group(vectors(simd, bands));
-    for index in 0..GROUP_BANDS / 2 {
-        store(
-            pair(rows[2 * index], rows[2 * index + 1]),
-            packed,
-            index * LANES,
-        );
     }
 }
 
@@ -290,6 +214,7 @@ mod tests {
             for frame in features.chunks(FEATURES * BANDS) {
                 network.step(frame);
                 outputs.extend(network.gains.iter().chain([&network.hit]));
+                outputs.extend(network.taps.as_flattened());
             }
             let expected = next();
             assert_eq!(outputs.len(), expected.len());

@@ -1,6 +1,8 @@
 //! The taught graph: its nodes are frames of the hits, and its affinity is learned.
 
+use super::groups::{GROUP_BANDS, WINDOW, grouped, pair_rows, pair_windows, ungroup};
 use super::layers::{pack, rectify};
+use super::network::LOCAL;
 use super::weights::WEIGHTS;
 use crate::Profile;
 use crate::bands::{BANDS, Bands};
@@ -16,6 +18,11 @@ pub const KEY: usize = 32;
 /// What a node knows: its value, then its spectrum.
 const KNOWN: usize = KEY + BANDS;
 const HIDDEN: usize = 64;
+/// From each group's part of a node: a correction to its spectrum, another to the nodes' mean
+/// spectrum, and a bias for the first layer.
+const PATCH_VALUES: usize = 2 * GROUP_BANDS + LOCAL;
+/// The corrections are held within this, so that the spectra fit the network's fixed point.
+const LARGEST_CORRECTION: f32 = 4.0;
 
 /// Frames are drawn in proportion to this power of their energy: mostly attacks, some tails.
 const ENERGY_EXPONENT: f32 = 0.3;
@@ -57,6 +64,8 @@ pub struct Graph {
     known: Buffer,
     /// The mean of what the nodes know.
     pub(super) mean: Buffer,
+    /// The bias of the network's first layer, which the nodes adjust for each group.
+    pub(super) local_bias: Buffer,
 }
 
 impl Graph {
@@ -66,29 +75,30 @@ impl Graph {
             keys: Buffer::zeros(nodes.len() * KEY),
             known: Buffer::zeros(nodes.len() * KNOWN),
             mean: Buffer::zeros(KNOWN),
+            local_bias: WEIGHTS.local_bias.clone(),
         };
-        let (mut input, mut output) = (
-            Buffer::zeros(NODE_FRAMES * BANDS / 2),
-            Buffer::zeros(HIDDEN),
-        );
-        for (index, (node, known)) in nodes.iter().zip(graph.known.chunks_mut(KNOWN)).enumerate() {
-            run!(simd => {
-                pack(simd, node.as_flattened(), &mut input);
-                WEIGHTS.node.apply(simd, &input, &mut output);
-                rectify(simd, &mut output);
-                pack(simd, &output, &mut input);
-                WEIGHTS.key_value.apply(simd, &input[..HIDDEN / 2], &mut output);
-            });
-            for number in 0..KEY {
-                graph.keys[(index / LANES * KEY + number) * LANES + index % LANES] = output[number];
-                known[number] = output[KEY + number].tanh();
+        let add_share = |mean: &mut [f32], values: &[f32]| {
+            for (mean, value) in mean.iter_mut().zip(values) {
+                *mean += value / nodes.len() as f32;
             }
-            known[KEY..].copy_from_slice(&node[NODE_FRAMES / 2]);
-            graph
-                .mean
-                .iter_mut()
-                .zip(known)
-                .for_each(|(mean, known)| *mean += *known / nodes.len() as f32);
+        };
+        let mut typical = [[0.0; BANDS]; NODE_FRAMES];
+        for node in nodes {
+            add_share(typical.as_flattened_mut(), node.as_flattened());
+        }
+        for (index, (node, known)) in nodes.iter().zip(graph.known.chunks_mut(KNOWN)).enumerate() {
+            let (whole, patches) = (encode_whole(node), encode_patches(&[*node, typical]));
+            for number in 0..KEY {
+                graph.keys[(index / LANES * KEY + number) * LANES + index % LANES] = whole[number];
+                known[number] = whole[KEY + number].tanh();
+            }
+            known[KEY..].copy_from_slice(&corrected(&node[NODE_FRAMES / 2], &patches));
+            add_share(&mut graph.mean[..KEY], known);
+            add_share(
+                &mut graph.mean[KEY..],
+                &corrected(&node[NODE_FRAMES / 2], &patches[BANDS..]),
+            );
+            add_share(&mut graph.local_bias, &patches[2 * BANDS..]);
         }
         graph
     }
@@ -132,4 +142,45 @@ impl Graph {
             store(load(simd, known, at) / total, known, at);
         }
     }
+}
+
+/// A node's key, then its value.
+fn encode_whole(node: &[Bands; NODE_FRAMES]) -> Buffer {
+    let (mut input, mut output) = (
+        Buffer::zeros(NODE_FRAMES * BANDS / 2),
+        Buffer::zeros(HIDDEN),
+    );
+    run!(simd => {
+        pack(simd, node.as_flattened(), &mut input);
+        WEIGHTS.node.apply(simd, &input, &mut output);
+        rectify(simd, &mut output);
+        pack(simd, &output, &mut input);
+        WEIGHTS.key_value.apply(simd, &input[..HIDDEN / 2], &mut output);
+    });
+    output
+}
+
+/// Each group's [`PATCH_VALUES`], from its bands of a node and of the nodes' mean.
+fn encode_patches(nodes: &[[Bands; NODE_FRAMES]; 2]) -> Buffer {
+    let mut input = Buffer::zeros(grouped(WINDOW * 2 * NODE_FRAMES));
+    let (mut hidden, mut output) = (
+        Buffer::zeros(HIDDEN * LANES),
+        Buffer::zeros(PATCH_VALUES * LANES),
+    );
+    run!(simd => {
+        pair_windows(simd, nodes.as_flattened().as_flattened(), &mut input);
+        WEIGHTS.patch.apply(simd, &input, &mut hidden);
+        rectify(simd, &mut hidden);
+        pair_rows(simd, &hidden, &mut input);
+        WEIGHTS.patch_values.apply(simd, &input[..grouped(HIDDEN)], &mut output);
+    });
+    output
+}
+
+fn corrected(spectrum: &Bands, rows: &[f32]) -> Bands {
+    let mut corrections = [0.0; BANDS];
+    run!(simd => ungroup(simd, rows, &mut corrections));
+    std::array::from_fn(|band| {
+        spectrum[band] + corrections[band].clamp(-LARGEST_CORRECTION, LARGEST_CORRECTION)
+    })
 }

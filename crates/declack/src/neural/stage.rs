@@ -1,4 +1,5 @@
 use super::features::Features;
+use super::neighbours::FILTERED_BINS;
 use super::network::Network;
 use super::nodes::{Graph, taught_nodes};
 use crate::bands::{BANDS, Bands, spread};
@@ -29,6 +30,8 @@ const SILENT_FRAMES: usize = 5;
 pub struct NeuralStage {
     features: Features,
     network: Network,
+    turns: [[f32; FILTERED_BINS]; 2],
+    is_turning: bool,
     gate: Gate,
     hit_peak: f32,
     silent_frames: usize,
@@ -40,6 +43,8 @@ impl NeuralStage {
         Self {
             features: Features::new(framing),
             network: Network::new(Graph::new(&nodes)),
+            turns: [[0.0; FILTERED_BINS]; 2],
+            is_turning: false,
             gate: HIT,
             hit_peak: 0.0,
             silent_frames: SILENT_FRAMES,
@@ -98,6 +103,7 @@ impl Stage for NeuralStage {
         } else {
             0
         };
+        self.is_turning = !keep_background && self.silent_frames <= SILENT_FRAMES;
         if self.silent_frames > SILENT_FRAMES {
             (self.silent_frames, self.gate) = (SILENT_FRAMES, HIT);
             gains.fill(1.0);
@@ -108,7 +114,11 @@ impl Stage for NeuralStage {
         let may_begin = self.features.frames() > OPENING_FRAMES && height > LEAST_HEIGHT;
         let hit = (may_begin || self.gate.is_open()) && self.gate.update(self.network.hit());
         match (keep_background, hit) {
-            (false, _) => spread(&self.speech_gains(), gains),
+            (false, _) => {
+                spread(&self.speech_gains(), gains);
+                let neighbours = &self.features.neighbours;
+                neighbours.filter(self.network.taps(), gains, &mut self.turns);
+            }
             (true, true) => spread(&self.room_gains(), gains),
             (true, false) => gains.fill(1.0),
         }
@@ -119,6 +129,11 @@ impl Stage for NeuralStage {
         };
         // With the background kept, every frame that is changed is reported.
         hit && (keep_background || removed > self.hit_peak * REPORTED_SHARE)
+    }
+
+    fn turns(&self) -> [&[f32]; 2] {
+        let count = if self.is_turning { FILTERED_BINS } else { 0 };
+        self.turns.each_ref().map(|part| &part[..count])
     }
 
     fn estimate(&self, what: Estimate, power: &[f32], out: &mut [f32]) -> bool {

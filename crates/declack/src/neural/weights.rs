@@ -13,6 +13,8 @@ pub struct Weights {
     pub node: Dense,
     pub key_value: Dense,
     pub no_node: Buffer,
+    pub patch: Grouped,
+    pub patch_values: Grouped,
     pub local: Grouped,
     pub local_bias: Buffer,
     pub summary: Dense,
@@ -22,6 +24,7 @@ pub struct Weights {
     pub message: Dense,
     pub group_memory: Grouped,
     pub head: Grouped,
+    /// The gains, then the taps.
     pub gains: Grouped,
 }
 
@@ -32,6 +35,8 @@ impl Weights {
             node: Dense::new(&reader.matrix()),
             key_value: Dense::new(&reader.matrix()),
             no_node: Buffer::padded(&reader.floats()),
+            patch: Grouped::new(&reader.matrix()),
+            patch_values: Grouped::new(&reader.matrix()),
             local: Grouped::new(&reader.matrix()),
             local_bias: Buffer::padded(&reader.floats()),
             summary: Dense::new(&reader.matrix()),

@@ -4,12 +4,14 @@
 //! Closures inside one must be `#[inline(always)]` too, or they lose the instruction set.
 
 mod buffer;
+mod complex;
 mod level;
 mod math;
 
 pub use fearless_simd::prelude::*;
 
 pub use buffer::Buffer;
+pub use complex::Complex;
 pub use level::level;
 pub(crate) use level::run;
 pub use math::{exp, ln, sigmoid, tanh};

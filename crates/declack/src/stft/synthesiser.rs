@@ -32,8 +32,9 @@ impl Synthesiser {
         self.removed.fill(0.0);
     }
 
-    /// Adds a frame and returns the hop that it completes. `offset_gain` is the gain at 0 Hz exactly.
-    pub fn removed(&mut self, spectrum: &Spectrum, gains: &[f32], offset_gain: f32) -> &[f32] {
+    /// Adds a frame and returns the hop that it completes. `gains` has every bin's real part and
+    /// the lowest bins' imaginary parts, if any. `offset_gain` is the gain at 0 Hz exactly.
+    pub fn removed(&mut self, spectrum: &Spectrum, gains: [&[f32]; 2], offset_gain: f32) -> &[f32] {
         let (hop, span) = (self.framing.hop(), self.framing.delay());
         self.removed.copy_within(hop..span, 0);
         self.removed[span - hop..].fill(0.0);
@@ -42,20 +43,27 @@ impl Synthesiser {
     }
 
     #[inline(always)]
-    fn add_frame<S: Simd>(&mut self, simd: S, spectrum: &Spectrum, gains: &[f32], offset: f32) {
+    fn add_frame<S: Simd>(
+        &mut self,
+        simd: S,
+        spectrum: &Spectrum,
+        gains: [&[f32]; 2],
+        offset: f32,
+    ) {
         let plan = &*self.framing.0;
         let (res, ims, packed) = (&mut *self.re, &mut *self.im, &mut *self.packed);
         let mut largest = splat(simd, offset.abs());
         for at in starts(res.len()) {
-            let cut = 1.0 - load(simd, gains, at);
-            let (re, im) = (
-                load(simd, &spectrum.re, at) * cut,
-                load(simd, &spectrum.im, at) * cut,
-            );
-            largest = largest.max(re.abs());
-            store(re, res, at);
-            store(im, ims, at);
+            let cut = Complex {
+                re: 1.0 - load(simd, gains[0], at),
+                im: -load_or_zero(simd, gains[1], at),
+            };
+            let removed = Complex::load(simd, &[spectrum.re(), spectrum.im()], at).times(cut);
+            largest = largest.max(removed.re.abs());
+            store(removed.re, res, at);
+            store(removed.im, ims, at);
         }
+        ims[0] = 0.0; // A real signal has no phase at 0 Hz.
         if largest.reduce_max() == 0.0 {
             return;
         }

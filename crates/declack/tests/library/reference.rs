@@ -24,7 +24,7 @@ fn analysis_is_a_windowed_dft_and_synthesis_undoes_it() {
             internals::each_spectrum(&samples, &framing, |spectrum| {
                 rebuilt.extend_from_slice(synthesiser.removed(
                     spectrum,
-                    &Buffer::zeros(framing.bins()),
+                    [&Buffer::zeros(framing.bins()), &[]],
                     0.0,
                 ));
                 last = Some(spectrum.clone());
