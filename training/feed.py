@@ -1,4 +1,4 @@
-"""Batches for training: every spare core makes scenes, and each scene is used a few times."""
+"""Batches for training: every spare core makes scenes, and lanes draw from the latest."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-SHELF = 2048  # Scenes to draw from.
+SHELF = 768  # Scenes to draw from.
 POOL = 240  # Backgrounds in use at once. With few, the network learns each by heart as it goes by.
 CARRIED = 0.25  # The share of scenes that go on from the last one's state, as a long recording does.
 

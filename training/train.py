@@ -15,9 +15,9 @@ from learner import Learner, evaluate
 from model import Network
 
 FRAMES = 100  # Of each scene, in a step.
-LANES_FOR_A_NEW_SCENE = 48  # So a scene is used about eight times.
+LANES_FOR_A_NEW_SCENE = 8
 PEAK_RATE, WARM_UP, DECAY_SHARE = 3e-3, 200, 0.7
-CHECKPOINT_STEPS, VALIDATION_SCENES = 2000, 256
+CHECKPOINT_STEPS, VALIDATION_SCENES = 2000, 64
 
 
 @dataclass(frozen=True)
