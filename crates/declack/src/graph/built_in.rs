@@ -11,7 +11,7 @@ use crate::stft::{Framing, each_spectrum};
 
 /// A lesson moves the built-in graph, which takes far less than fitting one from nothing.
 const LESSON: Effort = Effort {
-    rounds: 100,
+    rounds: 80,
     peak_rate: 0.002,
 };
 const FROM_NOTHING: Effort = Effort {
