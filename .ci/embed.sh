@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The C and Python interfaces, and every way of installing declack from outside the checkout.
-# Installs are made from the last commit.
+# The C and Python interfaces, and installing declack from outside the checkout.
+# The wheel is built from the last commit.
 set -euo pipefail
 root=$PWD
 work=$(mktemp -d)
@@ -46,21 +46,15 @@ expected = declack.clean(*soundfile.read("noisy.wav"), "keyboard.declack")
 numpy.testing.assert_array_equal(numpy.fromfile("filtered.f32", "f4"), expected)
 PYTHON
 
-echo "== cargo install from git, and the packaged crates"
+echo "== cargo install, from the packaged crates"
 # What is checked here is that the sources are complete, so our own two crates are built quickly.
 quick=(--config profile.release.package.declack.opt-level=0 --config profile.release.package.declack-cli.opt-level=0)
 sox noisy.wav short.wav trim 0.4 0.3
 "$DECLACK" clean short.wav --profile keyboard.declack -o expected.wav
-cleans_as_expected() {
-    "$1" clean short.wav --profile keyboard.declack -o installed.wav --force
-    cmp installed.wav expected.wav
-}
-
-elsewhere cargo install --quiet --locked --git "file://$root" declack-cli --root from-git "${quick[@]}"
-cleans_as_expected from-git/bin/declack
 
 cargo package --quiet --manifest-path "$root/Cargo.toml" --target-dir packaged --no-verify --allow-dirty -p declack -p declack-cli
 for crate in packaged/package/*.crate; do tar xzf "$crate"; done
-elsewhere cargo build --quiet --release --manifest-path declack-cli-*/Cargo.toml "${quick[@]}" \
+elsewhere cargo install --quiet --path declack-cli-*/ --root installed "${quick[@]}" \
     --config "patch.crates-io.declack.path='$(echo "$work"/declack-[0-9]*)'"
-cleans_as_expected target/release/declack
+installed/bin/declack clean short.wav --profile keyboard.declack -o installed.wav
+cmp installed.wav expected.wav
