@@ -1,0 +1,1 @@
+//! Microphones, sound servers and live sessions for declack.

@@ -1,0 +1,1 @@
+//! Reads and writes the audio and video files that declack cleans.
