@@ -1,14 +1,22 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
+// Some shared code serves only the papers' methods or the tools. The full build finds what is dead.
+#![cfg_attr(
+    not(all(feature = "papers", feature = "internals")),
+    allow(dead_code, unused_imports)
+)]
 
 mod bands;
 mod config;
 mod engine;
 mod error;
 mod gate;
+#[cfg(feature = "papers")]
 mod graph;
+#[cfg(feature = "papers")]
 mod graph2012;
 mod lesson;
+#[cfg(feature = "papers")]
 mod lowrank;
 mod method;
 mod neural;
@@ -33,15 +41,11 @@ pub const MAX_RATE: u32 = 192_000;
 pub const MAX_CHANNELS: usize = 256;
 
 /// What training, stage tests and benchmarks reach into. Not a stable interface.
+#[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
     pub use crate::bands::{BANDS, Bands, pool, spread};
-    pub use crate::graph::TransientEstimator;
-    pub use crate::graph::built_in::{band_statistics, fit_built_in};
-    pub use crate::graph::synthesis::Stock;
-    pub use crate::graph2012::{Graph2012Stage, Repair};
     pub use crate::lesson::observe;
-    pub use crate::lowrank::proximal;
     pub use crate::neural::features::{FEATURES, Features};
     pub use crate::neural::network::Network;
     pub use crate::neural::nodes::{Graph, NODE_FRAMES, NODES, taught_nodes};
@@ -49,4 +53,12 @@ pub mod internals {
     pub use crate::steady::lsa::Lsa;
     pub use crate::steady::{Evidence, Imcra, OmLsa, Suppressor};
     pub use crate::stft::{Analyser, Synthesiser, each_spectrum, sanitise};
+    #[cfg(feature = "papers")]
+    pub use crate::{
+        graph::TransientEstimator,
+        graph::built_in::{band_statistics, fit_built_in},
+        graph::synthesis::Stock,
+        graph2012::{Graph2012Stage, Repair},
+        lowrank::proximal,
+    };
 }

@@ -1,38 +1,59 @@
 use std::{fmt, str::FromStr};
 
-use crate::graph::GraphStage;
-use crate::graph2012::{Graph2012Stage, Repair};
-use crate::lowrank::{LdlsdStage, LowRankStage};
 use crate::neural::NeuralStage;
 use crate::stage::{Framing, Stage};
 use crate::steady::Suppressor;
 use crate::{Error, Profile};
+#[cfg(feature = "papers")]
+use crate::{
+    graph::{GraphStage, built_in::graph_for},
+    graph2012::{Graph2012Stage, Repair},
+    lowrank::{LdlsdStage, LowRankStage},
+};
 
-/// A way of turning spectra into gains.
+/// A way of turning spectra into gains. The two papers' methods need the cargo feature `papers`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Method {
+    /// [`Self::FOR_RECORDINGS`] for a recording, and [`Self::FOR_STREAMS`] for a stream.
+    Auto,
     /// The graph filter with a learned affinity, steering a small causal network.
     #[default]
     Neural,
     /// The graph filter of Talmon et al., reworked, with IMCRA and OM-LSA.
+    #[cfg(feature = "papers")]
     Graph,
     /// Algorithm 1 of Talmon et al. (2012) with all its parts.
+    #[cfg(feature = "papers")]
     Graph2012,
     /// The decomposition of Sun and Qin in its fast, short-block form.
+    #[cfg(feature = "papers")]
     LowRank,
     /// Algorithms 1 and 2 of Sun and Qin as published.
+    #[cfg(feature = "papers")]
     Ldlsd,
     /// IMCRA and OM-LSA: steady noise only.
     OmLsa,
 }
 
+const COUNT: usize = 2 + 4 * cfg!(feature = "papers") as usize;
+
 impl Method {
-    /// Every method, the default first.
-    pub const ALL: [Self; 6] = [
+    /// The default for recordings, where delay does not matter.
+    pub const FOR_RECORDINGS: Self = Self::Neural;
+    /// The default for streams.
+    pub const FOR_STREAMS: Self = Self::Neural;
+
+    /// Every method in this build, the default for recordings first. [`Self::Auto`] is left out.
+    pub const ALL: [Self; COUNT] = [
         Self::Neural,
+        #[cfg(feature = "papers")]
         Self::Graph,
+        #[cfg(feature = "papers")]
         Self::Graph2012,
+        #[cfg(feature = "papers")]
         Self::LowRank,
+        #[cfg(feature = "papers")]
         Self::Ldlsd,
         Self::OmLsa,
     ];
@@ -40,10 +61,15 @@ impl Method {
     /// The name that users type.
     pub const fn name(self) -> &'static str {
         match self {
+            Self::Auto => "auto",
             Self::Neural => "neural",
+            #[cfg(feature = "papers")]
             Self::Graph => "graph",
+            #[cfg(feature = "papers")]
             Self::Graph2012 => "graph-2012",
+            #[cfg(feature = "papers")]
             Self::LowRank => "lowrank",
+            #[cfg(feature = "papers")]
             Self::Ldlsd => "ldlsd",
             Self::OmLsa => "omlsa",
         }
@@ -51,7 +77,25 @@ impl Method {
 
     /// Whether it tells transients from background, so that it can keep the background.
     pub const fn finds_transients(self) -> bool {
-        !matches!(self, Self::Ldlsd | Self::OmLsa)
+        match self {
+            #[cfg(feature = "papers")]
+            Self::Ldlsd => false,
+            Self::OmLsa => false,
+            _ => true,
+        }
+    }
+
+    /// The profile together with what this method fits to it, which [`Profile::to_bytes`] stores.
+    ///
+    /// `graph` and `lowrank` fit for about a second when they first meet a profile without it.
+    /// The other methods store nothing.
+    #[must_use]
+    pub fn fit(self, profile: &Profile) -> Profile {
+        match self {
+            #[cfg(feature = "papers")]
+            Self::Graph | Self::LowRank => profile.storing(graph_for(profile).to_bytes()),
+            _ => profile.clone(),
+        }
     }
 
     /// The method's frames at this rate, and a stage for each channel.
@@ -62,17 +106,22 @@ impl Method {
         profiles: &[Profile],
     ) -> (Framing, Vec<Box<dyn Stage>>) {
         let framing = match self {
+            #[cfg(feature = "papers")]
             Self::Ldlsd => Framing::hann(rate),
             _ => Framing::low_delay(rate),
         };
         let stages = match self {
-            Self::Neural => copies(NeuralStage::new(&framing, profiles), channels),
+            Self::Auto | Self::Neural => copies(NeuralStage::new(&framing, profiles), channels),
+            #[cfg(feature = "papers")]
             Self::Graph => copies(GraphStage::new(&framing, profiles), channels),
+            #[cfg(feature = "papers")]
             Self::Graph2012 => copies(
                 Graph2012Stage::new(&framing, profiles, Repair::LAST),
                 channels,
             ),
+            #[cfg(feature = "papers")]
             Self::LowRank => copies(LowRankStage::new(&framing, profiles), channels),
+            #[cfg(feature = "papers")]
             Self::Ldlsd => copies(LdlsdStage::new(&framing), channels),
             Self::OmLsa => copies(Suppressor::new(&framing), channels),
         };
@@ -96,7 +145,8 @@ impl FromStr for Method {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let known = Self::ALL.into_iter().find(|method| method.name() == name);
+        let mut methods = Self::ALL.into_iter().chain([Self::Auto]);
+        let known = methods.find(|method| method.name() == name);
         known.ok_or_else(|| Error::UnknownMethod(name.to_owned()))
     }
 }

@@ -45,6 +45,7 @@ impl Frame<'_> {
 
 /// An intermediate result of a method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Estimate {
     /// The power of the steady noise.
     NoisePower,

@@ -1,6 +1,6 @@
 //! The embedded statistics and profile, and how `training/fit_graph.py` makes them.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::coarse::{self, COARSE, Coarse};
 use super::filter::Filter;
@@ -45,16 +45,19 @@ pub fn unless_taught(taught: &[Profile]) -> &[Profile] {
     }
 }
 
-/// The graph for a profile's hits.
-pub fn fit_to(taught: &Profile) -> Filter {
+/// The graph for a profile's hits: the one in its file if that is current, or else a new fit.
+pub fn graph_for(profile: &Profile) -> Arc<Filter> {
+    profile.fit(|stored| Filter::from_bytes(stored).unwrap_or_else(|| fit_to(profile)))
+}
+
+fn fit_to(taught: &Profile) -> Filter {
     let (own, others) = (Object::new(taught), Object::new(profile()));
     // One block in ten has other objects, so that teaching one does not unteach the rest.
     let mut objects = [&own; 10];
     objects[0] = &others;
-    let start = profile()
-        .stored_graph()
-        .expect("the embedded graph is current")
-        .clone();
+    let start =
+        profile().fit(|stored| Filter::from_bytes(stored).expect("the embedded graph is current"));
+    let start = Filter::clone(&start);
     start.fitted(stock(), &objects, &LESSON)
 }
 
@@ -76,9 +79,7 @@ pub fn band_statistics(samples: &[f32], rate: u32) -> Vec<[u8; COARSE]> {
 /// The hits of `sampler`, with a graph fitted from nothing to all of `objects`.
 pub fn fit_built_in(stock: Stock, objects: &[Profile], sampler: &Profile) -> Profile {
     let objects: Vec<Object> = objects.iter().map(Object::new).collect();
-    sampler.with_graph(Filter::random().fitted(
-        stock,
-        &objects.iter().collect::<Vec<_>>(),
-        &FROM_NOTHING,
-    ))
+    let objects: Vec<&Object> = objects.iter().collect();
+    let graph = Filter::random().fitted(stock, &objects, &FROM_NOTHING);
+    sampler.storing(graph.to_bytes())
 }

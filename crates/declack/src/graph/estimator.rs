@@ -1,7 +1,9 @@
+use std::sync::Arc;
+
 use super::built_in;
 use super::coarse::{self, COARSE, Coarse, LOW};
 use super::context::{Context, LOOKAHEAD, steady_share};
-use super::filter::Pass;
+use super::filter::{Filter, Pass};
 use crate::Profile;
 use crate::gate::Gate;
 use crate::simd::*;
@@ -36,7 +38,7 @@ const UNTAUGHT: Caution = Caution {
 /// It was fitted to [`Framing::low_delay`] frames.
 #[derive(Clone)]
 pub struct TransientEstimator {
-    profiles: Vec<Profile>,
+    graphs: Vec<Arc<Filter>>,
     context: Context,
     pass: Pass,
     gate: Gate,
@@ -60,13 +62,10 @@ impl TransientEstimator {
         } else {
             TAUGHT
         };
-        let profiles = built_in::unless_taught(profiles).to_vec();
+        let profiles = built_in::unless_taught(profiles);
         coarse::prepare();
-        for profile in &profiles {
-            profile.graph();
-        }
         Self {
-            profiles,
+            graphs: profiles.iter().map(built_in::graph_for).collect(),
             context: Context::new(),
             pass: Pass::new(1),
             gate: caution.gate,
@@ -96,8 +95,8 @@ impl TransientEstimator {
         );
         self.shares = [[0.0; COARSE]; 2];
         let [hit, background] = &mut self.shares;
-        for profile in &self.profiles {
-            profile.graph().apply(&mut self.pass);
+        for graph in &self.graphs {
+            graph.apply(&mut self.pass);
             run!(simd => for at in starts(COARSE) {
                 let steady = steady_share(simd, &self.pass.features, at) * self.caution.steady_margin;
                 store((load(simd, &self.pass.shares, at) - steady).max(load(simd, hit, at)), hit, at);

@@ -94,16 +94,24 @@ impl Filter {
     pub const VERSION: u16 = 2;
     pub const PARAMETERS: usize = OWN_WEIGHTS.end;
 
-    pub fn parameters(&self) -> &[f32] {
-        &self.parameters
+    /// The version and the parameters, as a profile's file stores them.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let parameters = self.parameters.iter().flat_map(|value| value.to_le_bytes());
+        (Self::VERSION.to_le_bytes().into_iter())
+            .chain(parameters)
+            .collect()
     }
 
-    /// `None` unless the values could have come from a fit.
-    pub fn from_parameters(values: &[f32]) -> Option<Self> {
+    /// `None` unless the bytes could have come from a fit by this release.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (floats, _) = bytes
+            .strip_prefix(&Self::VERSION.to_le_bytes())?
+            .as_chunks();
+        let values: Vec<f32> = floats.iter().copied().map(f32::from_le_bytes).collect();
         let is_sound =
             values.len() == Self::PARAMETERS && values.iter().all(|value| value.abs() < 1e3);
         is_sound.then(|| Self {
-            parameters: Buffer::padded(values),
+            parameters: Buffer::padded(&values),
         })
     }
 

@@ -15,5 +15,4 @@ mod stage;
 pub mod synthesis;
 
 pub use estimator::TransientEstimator;
-pub use filter::Filter;
 pub use stage::GraphStage;

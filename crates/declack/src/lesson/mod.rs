@@ -160,12 +160,9 @@ impl Lesson {
         Ok(())
     }
 
-    /// Makes the profile, which takes about a second.
+    /// Makes the profile.
     pub fn finish(self) -> Result<Profile, LearnError> {
-        let profile = self.observations()?;
-        // Fitted now and saved with the hits, so that no stream has to wait for it.
-        profile.graph();
-        Ok(profile)
+        self.observations()
     }
 
     fn harvest(&mut self) {

@@ -1,10 +1,7 @@
 //! The profile file, as `docs/profile-format.md` describes it.
 
-use std::sync::{Arc, OnceLock};
-
 use super::{Contents, MAX_FRAMES, MAX_HIT_FRAMES, MAX_HITS, Profile, Source};
 use crate::bands::BANDS;
-use crate::graph::Filter;
 
 const MAGIC: &[u8; 8] = b"DECLACK\0";
 
@@ -44,15 +41,7 @@ impl Profile {
             bytes.push(hit.len() as u8);
             bytes.extend(hit.as_flattened());
         }
-        if let Some(graph) = self.stored_graph() {
-            bytes.extend(Filter::VERSION.to_le_bytes());
-            bytes.extend(
-                graph
-                    .parameters()
-                    .iter()
-                    .flat_map(|value| value.to_le_bytes()),
-            );
-        }
+        bytes.extend(&self.0.stored_fit);
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
@@ -92,12 +81,7 @@ impl Profile {
             hits.iter().map(Vec::len).sum::<usize>() <= MAX_FRAMES,
             "the hits are too long",
         )?;
-        let graph = reader.graph().map_or_else(OnceLock::new, OnceLock::from);
-        Ok(Self(Arc::new(Contents {
-            hits,
-            source,
-            graph,
-        })))
+        Ok(Self::assemble(hits, source, reader.0.to_vec()))
     }
 }
 
@@ -124,22 +108,6 @@ impl Reader<'_> {
         let value = f32::from_le_bytes(self.take()?);
         require((least..=most).contains(&value), "a number is out of range")?;
         Ok(value)
-    }
-
-    /// The rest of the file is a cache. One that this release cannot use is simply fitted again.
-    fn graph(&mut self) -> Option<Filter> {
-        if self.take().map(u16::from_le_bytes) != Ok(Filter::VERSION) {
-            return None;
-        }
-        let values: Vec<f32> = self
-            .0
-            .as_chunks()
-            .0
-            .iter()
-            .copied()
-            .map(f32::from_le_bytes)
-            .collect();
-        Filter::from_parameters(&values)
     }
 
     fn hit(&mut self) -> Result<Vec<[u8; BANDS]>, ProfileError> {

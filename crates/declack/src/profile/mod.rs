@@ -2,10 +2,10 @@
 
 mod format;
 
+use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
 use crate::bands::{self, BANDS, Bands};
-use crate::graph::{Filter, built_in};
 pub use format::ProfileError;
 
 /// A hit as it was heard: its power in each band, above the recording's floor, frame by frame.
@@ -27,8 +27,10 @@ pub struct Profile(Arc<Contents>);
 struct Contents {
     hits: Vec<StoredHit>,
     source: Source,
-    /// Fitted to the hits, and so only a cache.
-    graph: OnceLock<Filter>,
+    /// What a method fitted to the hits, as the file holds it. Only that method reads it.
+    stored_fit: Vec<u8>,
+    /// The same, ready for use.
+    fit: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 /// What is known of the recordings.
@@ -79,10 +81,15 @@ impl Profile {
             .collect();
         // Sorted by content, so that the order of the keystrokes is gone.
         hits.sort_unstable_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        Self::assemble(hits, source, Vec::new())
+    }
+
+    fn assemble(hits: Vec<StoredHit>, source: Source, stored_fit: Vec<u8>) -> Self {
         Self(Arc::new(Contents {
             hits,
             source,
-            graph: OnceLock::new(),
+            stored_fit,
+            fit: OnceLock::new(),
         }))
     }
 
@@ -109,21 +116,17 @@ impl Profile {
             || (self.bandwidth_hz() == other.bandwidth_hz() && self.0.hits == other.0.hits)
     }
 
-    /// The graph fitted to the hits. The first call fits it, unless the file held a current one.
-    pub(crate) fn graph(&self) -> &Filter {
-        self.0.graph.get_or_init(|| built_in::fit_to(self))
+    /// What a method fits to the hits. `make` is given the stored fit, which may be empty or out of
+    /// date, and runs once for all clones of the profile; other threads wait for it.
+    pub(crate) fn fit<F: Any + Send + Sync>(&self, make: impl Fn(&[u8]) -> F) -> Arc<F> {
+        let make = || Arc::new(make(&self.0.stored_fit));
+        let shared = Arc::clone(self.0.fit.get_or_init(|| make()));
+        shared.downcast().unwrap_or_else(|_| make())
     }
 
-    pub(crate) fn stored_graph(&self) -> Option<&Filter> {
-        self.0.graph.get()
-    }
-
-    pub(crate) fn with_graph(&self, graph: Filter) -> Self {
-        Self(Arc::new(Contents {
-            hits: self.0.hits.clone(),
-            source: self.0.source,
-            graph: graph.into(),
-        }))
+    /// The same hits, to be saved with this fit.
+    pub(crate) fn storing(&self, fit: Vec<u8>) -> Self {
+        Self::assemble(self.0.hits.clone(), self.0.source, fit)
     }
 
     /// Describes the profile.

@@ -41,6 +41,20 @@ fn a_saved_profile_cleans_as_the_original_does() {
 }
 
 #[test]
+fn a_fit_is_stored_only_when_asked_for_and_survives_saving() {
+    let (plain, fitted) = (PROFILE.to_bytes(), Method::Graph.fit(&PROFILE).to_bytes());
+    assert!(PROFILE.to_bytes() == resealed(observations(&plain)));
+    assert!(Method::Neural.fit(&PROFILE).to_bytes() == plain);
+    assert!(fitted.len() > plain.len() && observations(&fitted) == observations(&plain));
+    assert!(cleaned_with(Method::Graph, &fitted) == clean(&TALK, &taught(Method::Graph)));
+
+    let foreign = resealed([&observations(&plain)[..], b"\xff\xffof another release"].concat());
+    for bytes in [fitted, foreign] {
+        assert!(Profile::from_bytes(&bytes).unwrap().to_bytes() == bytes);
+    }
+}
+
+#[test]
 fn a_missing_or_outdated_cache_is_rebuilt() {
     let hits = observations(&PROFILE.to_bytes());
     for cache in [&[][..], b"\xff\xffof another release"] {
