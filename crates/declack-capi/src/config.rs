@@ -44,6 +44,7 @@ pub(crate) fn controls(
         limit_db,
         keep_background,
         output,
+        ..Controls::default()
     })
 }
 

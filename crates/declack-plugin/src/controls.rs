@@ -75,5 +75,6 @@ pub fn interpret(values: Values) -> Controls {
         } else {
             Output::Cleaned
         },
+        ..Controls::default()
     }
 }

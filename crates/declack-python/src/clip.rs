@@ -94,13 +94,14 @@ pub fn analyse<'py>(
         ));
     }
     let mut track = Track::default();
-    let (stream, cleaned) = py
+    let (cleaner, cleaned) = py
         .detach(|| {
-            let mut stream = declack::Stream::new(rate, 1, &config)?;
-            let cleaned = stream.clean_clip(&slice.to_f32(), &mut |frame| track.record(frame));
-            cleaned.map(|cleaned| (stream, cleaned))
+            let mut cleaner = declack::Cleaner::new(rate, 1, &config)?;
+            let cleaned = cleaner.clean_clip(&slice.to_f32(), &mut |frame| track.record(frame));
+            cleaned.map(|cleaned| (cleaner, cleaned.samples))
         })
         .map_err(value_error)?;
+    let stream = cleaner.stream();
 
     let seconds = |&position: &usize| position as f64 / f64::from(rate);
     let times = PyArray1::from_iter(py, track.positions.iter().map(seconds));

@@ -1,6 +1,8 @@
-use crate::{Method, Profile};
+use std::{fmt, str::FromStr};
 
-/// How to clean. The default is the neural method, untaught, removing all that it can.
+use crate::{Error, Method, Profile};
+
+/// How to clean. The default is the best method for the use, untaught, with no limit.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     /// The method.
@@ -20,6 +22,20 @@ pub struct Controls {
     pub keep_background: bool,
     /// Which signal comes out.
     pub output: Output,
+    /// Remove music too. Only `studio` heeds it: the other methods cannot tell music from noise.
+    pub remove_music: bool,
+    /// How readily a sound is taken for a hit and not for the room: from 0, for only the plainest,
+    /// to 1. The default is 0.5. It matters most with `keep_background`.
+    pub sensitivity: f32,
+    /// Whether channels are cleaned together.
+    pub link: Link,
+}
+
+impl Controls {
+    /// The sensitivity as a factor for a stage's thresholds: 4 at 0, 1 at 0.5, and ¼ at 1.
+    pub fn threshold_scale(&self) -> f32 {
+        (2.0 - 4.0 * self.sensitivity).exp2()
+    }
 }
 
 impl Default for Controls {
@@ -28,6 +44,9 @@ impl Default for Controls {
             limit_db: f32::INFINITY,
             keep_background: false,
             output: Output::Cleaned,
+            remove_music: false,
+            sensitivity: 0.5,
+            link: Link::Auto,
         }
     }
 }
@@ -42,4 +61,46 @@ pub enum Output {
     Removed,
     /// The input.
     Bypass,
+}
+
+/// Whether channels are cleaned together, so that what is left of the noise holds still between them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Link {
+    /// Together while they hear one scene, and apart while they hear different things.
+    #[default]
+    Auto,
+    /// Each keeps whatever another keeps.
+    Together,
+    /// Each is cleaned as if it were alone.
+    Apart,
+}
+
+impl Link {
+    /// Every choice, the default first.
+    pub const ALL: [Self; 3] = [Self::Auto, Self::Together, Self::Apart];
+
+    /// The name that users type.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Together => "together",
+            Self::Apart => "apart",
+        }
+    }
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Link {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let known = Self::ALL.into_iter().find(|link| link.name() == name);
+        known.ok_or_else(|| Error::UnknownLink(name.to_owned()))
+    }
 }

@@ -1,4 +1,4 @@
-use crate::{MAX_CHANNELS, MAX_RATE, MIN_RATE, Method};
+use crate::{Link, MAX_CHANNELS, MAX_RATE, MIN_RATE, Method};
 
 /// A stream was set up or called with arguments that it cannot take.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -13,6 +13,12 @@ pub enum Error {
     /// The limit is negative or not a number.
     #[error("the limit is {0} dB; it must be 0 or more")]
     Limit(f32),
+    /// The sensitivity is out of range or not a number.
+    #[error("the sensitivity is {0}; it must be from 0 to 1")]
+    Sensitivity(f32),
+    /// No way of linking channels has this name.
+    #[error("channels cannot be linked {0:?}; the choices are {names}", names = Link::ALL.map(Link::name).join(", "))]
+    UnknownLink(String),
     /// No method has this name.
     #[error("there is no method named {0:?}; the methods are {names}", names = Method::ALL.map(Method::name).join(", "))]
     UnknownMethod(String),
@@ -27,6 +33,15 @@ pub enum Error {
         /// The stream's channel count.
         channels: usize,
     },
+    /// Planar blocks differ in length, or are not as many as the stream's channels.
+    #[error("the stream needs {0} blocks, one for each channel, all of one length")]
+    UnevenBlocks(usize),
+    /// A replacement does not fit the running stream.
+    #[error("the replacement's rate, channels or latency differ from the stream's")]
+    UnlikeStream,
+    /// A replacement was used twice.
+    #[error("the replacement has already been used; make another")]
+    SpentReplacement,
     /// Samples were pushed to a lesson before a recording was begun.
     #[error("the lesson has no recording; begin one first")]
     NotBegun,
@@ -44,6 +59,10 @@ pub(crate) fn check_format(rate: u32, channels: usize) -> Result<(), Error> {
     if !(MIN_RATE..=MAX_RATE).contains(&rate) {
         return Err(Error::Rate(rate));
     }
+    check_channels(channels)
+}
+
+pub(crate) fn check_channels(channels: usize) -> Result<(), Error> {
     if !(1..=MAX_CHANNELS).contains(&channels) {
         return Err(Error::Channels(channels));
     }

@@ -21,17 +21,22 @@ mod lowrank;
 mod method;
 mod neural;
 mod profile;
+mod recording;
 mod simd;
 pub mod stage;
 mod steady;
 mod stft;
 
-pub use config::{Config, Controls, Output};
-pub use engine::{Estimate, Frame, Stream, clean, clean_observed};
+pub use config::{Config, Controls, Link, Output};
+pub use engine::{Estimate, Frame, Replacement, Stream, Stretches};
 pub use error::Error;
 pub use lesson::{LearnError, Lesson, learn};
 pub use method::Method;
 pub use profile::{Profile, ProfileError, Summary};
+pub use recording::{
+    Cleaner, Ending, Hit, Hits, Label, LabelError, Regions, TimeError, clean, clean_observed,
+    parse_time, read_labels,
+};
 
 /// The lowest sample rate accepted, in hertz.
 pub const MIN_RATE: u32 = 8_000;

@@ -1,7 +1,7 @@
 use std::{fmt, str::FromStr};
 
 use crate::neural::NeuralStage;
-use crate::stage::{Framing, Stage};
+use crate::stage::{Framing, Prototype};
 use crate::steady::Suppressor;
 use crate::{Error, Profile};
 #[cfg(feature = "papers")]
@@ -16,9 +16,9 @@ use crate::{
 #[non_exhaustive]
 pub enum Method {
     /// [`Self::FOR_RECORDINGS`] for a recording, and [`Self::FOR_STREAMS`] for a stream.
+    #[default]
     Auto,
     /// The graph filter with a learned affinity, steering a small causal network.
-    #[default]
     Neural,
     /// The graph filter of Talmon et al., reworked, with IMCRA and OM-LSA.
     #[cfg(feature = "papers")]
@@ -98,41 +98,38 @@ impl Method {
         }
     }
 
-    /// The method's frames at this rate, and a stage for each channel.
-    pub(crate) fn stages(
-        self,
-        rate: u32,
-        channels: usize,
-        profiles: &[Profile],
-    ) -> (Framing, Vec<Box<dyn Stage>>) {
-        let framing = match self {
+    /// This method, or `default` for [`Self::Auto`].
+    pub(crate) fn or(self, default: Self) -> Self {
+        if self == Self::Auto { default } else { self }
+    }
+
+    pub(crate) fn prototype(self, rate: u32, profiles: &[Profile]) -> Prototype {
+        let framing = &match self {
             #[cfg(feature = "papers")]
             Self::Ldlsd => Framing::hann(rate),
             _ => Framing::low_delay(rate),
         };
-        let stages = match self {
-            Self::Auto | Self::Neural => copies(NeuralStage::new(&framing, profiles), channels),
+        match self {
+            Self::Auto | Self::Neural => neural(framing, profiles),
             #[cfg(feature = "papers")]
-            Self::Graph => copies(GraphStage::new(&framing, profiles), channels),
+            Self::Graph => Prototype::new(framing, GraphStage::new(framing, profiles)),
             #[cfg(feature = "papers")]
-            Self::Graph2012 => copies(
-                Graph2012Stage::new(&framing, profiles, Repair::LAST),
-                channels,
+            Self::Graph2012 => Prototype::new(
+                framing,
+                Graph2012Stage::new(framing, profiles, Repair::LAST),
             ),
             #[cfg(feature = "papers")]
-            Self::LowRank => copies(LowRankStage::new(&framing, profiles), channels),
+            Self::LowRank => Prototype::new(framing, LowRankStage::new(framing, profiles)),
             #[cfg(feature = "papers")]
-            Self::Ldlsd => copies(LdlsdStage::new(&framing), channels),
-            Self::OmLsa => copies(Suppressor::new(&framing), channels),
-        };
-        (framing, stages)
+            Self::Ldlsd => Prototype::new(framing, LdlsdStage::new(framing)),
+            Self::OmLsa => Prototype::new(framing, Suppressor::new(framing)),
+        }
     }
 }
 
-pub(crate) fn copies<S: Stage + Clone + 'static>(stage: S, count: usize) -> Vec<Box<dyn Stage>> {
-    std::iter::repeat_n(stage, count)
-        .map(|stage| Box::new(stage) as Box<dyn Stage>)
-        .collect()
+/// Apart from the other methods, so that a program can leave them out.
+pub(crate) fn neural(framing: &Framing, profiles: &[Profile]) -> Prototype {
+    Prototype::new(framing, NeuralStage::new(framing, profiles))
 }
 
 impl fmt::Display for Method {

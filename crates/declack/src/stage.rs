@@ -3,13 +3,22 @@
 //! Implement [`Stage`] and pass it to [`Stream::with_stage`](crate::Stream::with_stage) to run a
 //! method of your own with the engine's framing, delay handling and controls.
 
-use crate::Estimate;
+pub use crate::engine::StretchPlan;
 pub use crate::stft::{Framing, Spectrum};
+use crate::{Controls, Estimate};
 
 /// One channel's state in a method. After construction it must not allocate, lock or panic.
 pub trait Stage: Send + Sync {
     /// How many frames the gains lag behind the spectra.
     fn lookahead(&self) -> usize;
+
+    /// The stretches in which to run, each from a fresh state, or `None` to run continuously.
+    fn stretch_plan(&self) -> Option<StretchPlan> {
+        None
+    }
+
+    /// Takes the controls, before the first step and at each change. They outlast a reset.
+    fn set_controls(&mut self, _controls: &Controls) {}
 
     /// Takes the next frame and writes the gains of the frame `lookahead` steps before it.
     ///
@@ -31,4 +40,27 @@ pub trait Stage: Send + Sync {
 
     /// Forgets all audio.
     fn reset(&mut self);
+}
+
+/// A fresh stage with the frames that it works on, from which each channel gets a copy.
+pub(crate) struct Prototype {
+    pub framing: Framing,
+    pub lookahead: usize,
+    pub stretch_plan: Option<StretchPlan>,
+    copy: Box<dyn Fn() -> Box<dyn Stage> + Send + Sync>,
+}
+
+impl Prototype {
+    pub fn new(framing: &Framing, stage: impl Stage + Clone + 'static) -> Self {
+        Self {
+            framing: framing.clone(),
+            lookahead: stage.lookahead(),
+            stretch_plan: stage.stretch_plan(),
+            copy: Box::new(move || Box::new(stage.clone())),
+        }
+    }
+
+    pub fn copy(&self) -> Box<dyn Stage> {
+        (self.copy)()
+    }
 }

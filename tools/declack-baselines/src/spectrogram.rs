@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use declack::internals::each_spectrum;
 use declack::stage::{Framing, Spectrum, Stage};
-use declack::{Error, MAX_RATE, MIN_RATE, Stream};
+use declack::{Cleaner, Error, MAX_RATE, MIN_RATE, Stream};
 use faer::Mat;
 
 pub fn check_rate(rate: u32) -> Result<()> {
@@ -50,7 +50,8 @@ pub fn run(
     framing: &Framing,
     stage: impl Stage + Clone + 'static,
 ) -> Result<Vec<f32>> {
-    Ok(Stream::with_stage(framing, 1, stage)?.clean_clip(samples, &mut |_| {})?)
+    let mut cleaner = Cleaner::from(Stream::with_stage(framing, 1, stage)?);
+    Ok(cleaner.clean_clip(samples, &mut |_| {})?.samples)
 }
 
 /// A stage that gives out gains found beforehand.

@@ -54,6 +54,7 @@ fn each_activation_starts_afresh_with_the_controls_in_force() {
         limit_db,
         keep_background,
         output,
+        ..Controls::default()
     };
     let mut plugin = Ladspa::new(1, RATE).unwrap();
     for (values, controls) in [

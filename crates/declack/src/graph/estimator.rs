@@ -4,16 +4,19 @@ use super::built_in;
 use super::coarse::{self, COARSE, Coarse, LOW};
 use super::context::{Context, LOOKAHEAD, steady_share};
 use super::filter::{Filter, Pass};
-use crate::Profile;
 use crate::gate::Gate;
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
+use crate::{Controls, Profile};
 
 /// Shares below this are the graph's uncertainty about speech, not a transient.
 const LEAST_SHARE: f32 = 0.12;
 /// The least share of a band that is taken to be left by a transient, and by the background.
 const LEAST_AFTER_HIT: f32 = 0.02;
 const LEAST_AFTER_BACKGROUND: f32 = 0.2;
+/// The power to which the sensitivity's scale is raised. The score is a share, and the whole scale
+/// would put the threshold above 1.
+const SENSITIVITY_REACH: f32 = 0.35;
 
 /// How much evidence a hit needs.
 #[derive(Clone, Copy)]
@@ -49,6 +52,7 @@ pub struct TransientEstimator {
     /// Each band's shares of transient, which are zero away from hits, and of background.
     shares: [Coarse; 2],
     caution: Caution,
+    threshold_scale: f32,
 }
 
 impl TransientEstimator {
@@ -74,7 +78,13 @@ impl TransientEstimator {
             transient: Buffer::zeros(framing.bins()),
             shares: [[0.0; COARSE]; 2],
             caution,
+            threshold_scale: 1.0,
         }
+    }
+
+    /// Follows the sensitivity.
+    pub fn set_controls(&mut self, controls: &Controls) {
+        self.threshold_scale = controls.threshold_scale().powf(SENSITIVITY_REACH);
     }
 
     /// Forgets all audio.
@@ -103,7 +113,7 @@ impl TransientEstimator {
                 store(load(simd, &self.pass.shares, COARSE + at).max(load(simd, background, at)), background, at);
             });
         }
-        if self.gate.update(hit_score(hit)) {
+        if self.gate.update(hit_score(hit) / self.threshold_scale) {
             *hit = hit.map(|share| (share - LEAST_SHARE).max(0.0) / (1.0 - LEAST_SHARE));
             let power = &self.powers[(self.newest + 1) % self.powers.len()];
             coarse::share_out(hit, power, &mut self.transient);

@@ -2,7 +2,7 @@ use super::TransientEstimator;
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum, Stage};
 use crate::steady::Suppressor;
-use crate::{Estimate, Profile};
+use crate::{Controls, Estimate, Profile};
 
 /// The `graph` method.
 #[derive(Clone)]
@@ -25,6 +25,10 @@ impl GraphStage {
 impl Stage for GraphStage {
     fn lookahead(&self) -> usize {
         TransientEstimator::LOOKAHEAD
+    }
+
+    fn set_controls(&mut self, controls: &Controls) {
+        self.estimator.set_controls(controls);
     }
 
     fn step(&mut self, spectrum: &Spectrum, keep_background: bool, gains: &mut [f32]) -> bool {

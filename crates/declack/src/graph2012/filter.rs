@@ -137,6 +137,7 @@ impl Filter {
         &self,
         power: &Coarse,
         peak: f32,
+        threshold_scale: f32,
         onsets: &mut Onsets,
         scratch: &mut Scratch,
     ) -> Option<Coarse> {
@@ -152,7 +153,7 @@ impl Filter {
                 *share = share.min(ceiling / peak);
             }
         }
-        (self.features.total(&estimate) > self.threshold)
+        (self.features.total(&estimate) > self.threshold * threshold_scale)
             .then(|| estimate.map(|share| share * peak))
     }
 }

@@ -12,7 +12,7 @@ use crate::simd::Buffer;
 use crate::stage::{Framing, Spectrum, Stage};
 use crate::steady::Suppressor;
 use crate::stft::POWER_FLOOR;
-use crate::{Estimate, Profile};
+use crate::{Controls, Estimate, Profile};
 
 /// The initial measurement is synthetic, and has this many blocks of 3 s.
 const BLOCKS: usize = 40;
@@ -27,6 +27,7 @@ pub struct Graph2012Stage {
     filter: Arc<Filter>,
     scratch: Scratch,
     peak: f32,
+    threshold_scale: f32,
     onsets: Onsets,
     suppressor: Suppressor,
     transient: Buffer,
@@ -40,6 +41,7 @@ impl Graph2012Stage {
             scratch: filter.scratch(),
             filter,
             peak: 0.0,
+            threshold_scale: 1.0,
             onsets: Onsets::default(),
             suppressor: Suppressor::new(framing),
             transient: Buffer::zeros(framing.bins()),
@@ -84,6 +86,10 @@ impl Stage for Graph2012Stage {
         0
     }
 
+    fn set_controls(&mut self, controls: &Controls) {
+        self.threshold_scale = controls.threshold_scale();
+    }
+
     fn step(&mut self, spectrum: &Spectrum, keep_background: bool, gains: &mut [f32]) -> bool {
         self.suppressor.listen(spectrum);
         let (power, steady) = (
@@ -91,9 +97,13 @@ impl Stage for Graph2012Stage {
             coarse::pool_bins(self.suppressor.noise_power()),
         );
         self.peak = self.filter.features.next_peak(self.peak, &power, &steady);
-        let estimate = self
-            .filter
-            .estimate(&power, self.peak, &mut self.onsets, &mut self.scratch);
+        let estimate = self.filter.estimate(
+            &power,
+            self.peak,
+            self.threshold_scale,
+            &mut self.onsets,
+            &mut self.scratch,
+        );
 
         // A band's estimate is shared among its bins in proportion to their power.
         let shares = estimate.map_or([0.0; COARSE], |estimate| {
@@ -152,7 +162,7 @@ mod tests {
         for frame in (0..10).flat_map(|_| studio.block(Some(&object))) {
             peak = features.next_peak(peak, &frame.total, &[0.0; COARSE]);
             let found = filter
-                .estimate(&frame.total, peak, &mut onsets, &mut scratch)
+                .estimate(&frame.total, peak, 1.0, &mut onsets, &mut scratch)
                 .is_some();
             match features.total(&frame.transient) / peak {
                 0.0 => without.push(found),

@@ -3,7 +3,9 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
-use declack::{Config, Controls, Method, Profile};
+use declack::{Cleaner, Config, Controls, Ending, Method, Profile, Stream};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 pub const RATE: u32 = 22_050;
 pub const SECOND: usize = RATE as usize;
@@ -54,6 +56,55 @@ pub fn clean(samples: &[f32], config: &Config) -> Vec<f32> {
     declack::clean(samples, RATE, 1, config).unwrap()
 }
 
+/// The same cases in every run.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+/// Sizes of block to take in turn, of which any but the first may be empty.
+pub fn block_sizes() -> impl Strategy<Value = Vec<usize>> {
+    let first = prop_oneof![1..4usize, 1..3000usize];
+    (first, prop::collection::vec(0..600usize, 0..4))
+        .prop_map(|(first, rest)| [vec![first], rest].concat())
+}
+
+fn each_block(
+    mut samples: &mut [f32],
+    channels: usize,
+    sizes: &[usize],
+    mut each: impl FnMut(&mut [f32]),
+) {
+    let mut sizes = sizes.iter().cycle();
+    while !samples.is_empty() {
+        let len = (sizes.next().unwrap() * channels).min(samples.len());
+        each(samples.split_off_mut(..len).unwrap());
+    }
+}
+
+pub fn streamed(stream: &mut Stream, samples: &[f32], sizes: &[usize]) -> Vec<f32> {
+    let mut output = samples.to_vec();
+    each_block(&mut output, stream.channels(), sizes, |block| {
+        stream.process(block).unwrap()
+    });
+    output
+}
+
+/// The ending, holding all of the output.
+pub fn in_blocks(cleaner: &mut Cleaner, samples: &[f32], sizes: &[usize]) -> Ending {
+    let (mut output, channels) = (Vec::new(), cleaner.stream().channels());
+    each_block(&mut samples.to_vec(), channels, sizes, |block| {
+        output.extend_from_slice(cleaner.process(block).unwrap());
+    });
+    let mut ending = cleaner.finish();
+    ending.samples.splice(..0, output);
+    ending
+}
+
 pub fn energy(samples: &[f32]) -> f64 {
     samples
         .iter()
@@ -77,6 +128,18 @@ pub fn scaled(samples: &[f32], gain: f32) -> Vec<f32> {
 
 pub fn plus(first: &[f32], second: &[f32]) -> Vec<f32> {
     first.iter().zip(second).map(|(a, b)| a + b).collect()
+}
+
+pub fn planar(samples: &[f32], channels: usize) -> Vec<Vec<f32>> {
+    let plane = |channel| {
+        samples
+            .iter()
+            .skip(channel)
+            .step_by(channels)
+            .copied()
+            .collect()
+    };
+    (0..channels).map(plane).collect()
 }
 
 pub fn hiss(len: usize, rms: f32, seed: u64) -> Vec<f32> {

@@ -1,19 +1,9 @@
 //! What the stream promises, whatever the method.
 
-use declack::{Config, Controls, Error, Estimate, Method, Output, Stream};
+use declack::{Cleaner, Config, Controls, Error, Estimate, Method, Output, Stream};
+use proptest::prelude::*;
 
 use crate::audio::*;
-
-fn streamed(stream: &mut Stream, samples: &[f32], mut block: impl FnMut() -> usize) -> Vec<f32> {
-    let mut output = samples.to_vec();
-    let mut rest = &mut output[..];
-    while !rest.is_empty() {
-        let (now, later) = rest.split_at_mut((block() * stream.channels()).min(rest.len()));
-        stream.process(now).unwrap();
-        rest = later;
-    }
-    output
-}
 
 fn with(controls: Controls) -> Config {
     Config {
@@ -27,17 +17,70 @@ fn block_size_and_reset_change_nothing() {
     for method in Method::ALL {
         let mut stream = Stream::new(RATE, 1, &taught(method)).unwrap();
         let input = &TALK[..stream.latency() + 2 * SECOND];
-        let whole = streamed(&mut stream, input, || input.len());
+        let whole = streamed(&mut stream, input, &[input.len()]);
         assert!(energy(&whole) > 0.0);
-        let mut rng = fastrand::Rng::with_seed(1);
-        for size in [Some(1), Some(32), Some(441), None] {
+        for sizes in [&[1][..], &[32, 1999, 0, 441]] {
             stream.reset();
-            let output = streamed(&mut stream, input, || {
-                size.unwrap_or_else(|| rng.usize(..2000))
-            });
-            assert!(output == whole, "{method} in blocks of {size:?}");
+            let output = streamed(&mut stream, input, sizes);
+            assert!(output == whole, "{method} in blocks of {sizes:?}");
         }
     }
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn every_way_in_gives_the_same_samples(
+        method in prop::sample::select(&[Method::Neural, Method::Graph, Method::LowRank, Method::OmLsa]),
+        rate in prop_oneof![8_000..50_000u32, 8_000..=192_000u32],
+        channels in 1..4usize,
+        frames in prop_oneof![0..600usize, 0..20_000usize],
+        blocks in block_sizes(),
+    ) {
+        let (config, input) = (taught(method), &TALK[SECOND..][..frames * channels]);
+        let whole = declack::clean(input, rate, channels, &config).unwrap();
+        let mut cleaner = Cleaner::new(rate, channels, &config).unwrap();
+        prop_assert_eq!(whole.len(), input.len());
+        prop_assert!(in_blocks(&mut cleaner, input, &blocks).samples == whole);
+
+        let mut stream = Stream::new(rate, channels, &config).unwrap();
+        let lag = stream.latency() * channels;
+        let padded = [input, &vec![0.0; lag]].concat();
+        let late = streamed(&mut stream, &padded, &blocks);
+        prop_assert!(late[lag..] == whole);
+
+        let mut planes = planar(&padded, channels);
+        stream.reset();
+        stream.process_planar(&mut planes).unwrap();
+        prop_assert!(planes == planar(&late, channels));
+    }
+}
+
+#[test]
+fn the_default_method_depends_on_the_use() {
+    let (plain, input) = (Config::default(), &TALK[..SECOND]);
+    let named = |method| Config {
+        method,
+        ..Config::default()
+    };
+    assert!(clean(input, &plain) == clean(input, &named(Method::FOR_RECORDINGS)));
+    let [default, neural, alone] = [
+        Stream::new(RATE, 1, &plain),
+        Stream::new(RATE, 1, &named(Method::Neural)),
+        Stream::neural(RATE, 1, &[], plain.controls),
+    ]
+    .map(|stream| streamed(&mut stream.unwrap(), input, &[100]));
+    assert!(default == neural && alone == neural);
+}
+
+#[test]
+fn a_plug_in_hosts_highest_rate_is_cleaned() {
+    let mut stream = Stream::neural(768_000, 1, &[], Controls::default()).unwrap();
+    let noise = resampled(&hiss(SECOND, 0.05, 5), 768_000);
+    let output = streamed(&mut stream, &noise, &[4096]);
+    assert_eq!(stream.latency(), 23_040);
+    assert!(change_db(&noise[500_000..], &output[500_000..]) < -12.0);
 }
 
 #[test]
@@ -65,7 +108,7 @@ fn latency_is_what_is_reported_at_every_rate() {
                 },
             )
             .unwrap();
-            let (latency, output) = (stream.latency(), streamed(&mut stream, &input, || 100));
+            let (latency, output) = (stream.latency(), streamed(&mut stream, &input, &[100]));
             assert!(
                 latency * 1000 <= most_ms * rate as usize,
                 "{method} at {rate} Hz"
@@ -202,7 +245,7 @@ fn controls_change_without_a_click() {
             .set_controls(Controls {
                 limit_db,
                 output,
-                keep_background: false,
+                ..Controls::default()
             })
             .unwrap();
         stream.process(block).unwrap();
@@ -268,6 +311,17 @@ fn bad_arguments_are_named() {
             samples: 3,
             channels: 2
         })
+    );
+    assert_eq!(
+        stream.process_planar(&mut [vec![0.0], vec![]]),
+        Err(Error::UnevenBlocks(2))
+    );
+    assert_eq!(
+        stream.set_controls(Controls {
+            sensitivity: 1.5,
+            ..plain.controls
+        }),
+        Err(Error::Sensitivity(1.5))
     );
     assert_eq!(
         stream.process_channel(2, &mut []),

@@ -1,13 +1,16 @@
 //! The library through its public interface, and each stage against a plain reference.
 
 mod audio;
+mod editing;
 mod engine;
 mod harmless;
 mod lessons;
 mod profiles;
 mod reference;
 mod removal;
+mod replacing;
 mod robustness;
+mod stretches;
 mod threads;
 
 #[global_allocator]

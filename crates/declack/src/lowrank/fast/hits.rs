@@ -1,9 +1,9 @@
 //! The first paper's transient estimate, turned into gains that wait for the decomposition's.
 
-use crate::Profile;
 use crate::graph::TransientEstimator;
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
+use crate::{Controls, Profile};
 
 /// −30 dB: the estimate is too coarse to be trusted further.
 const LEAST_GAIN: f32 = 0.03;
@@ -25,6 +25,10 @@ impl Hits {
             is_listening: false,
             slots: vec![(false, Buffer::zeros(framing.bins())); slots],
         }
+    }
+
+    pub fn set_controls(&mut self, controls: &Controls) {
+        self.estimator.set_controls(controls);
     }
 
     pub fn reset(&mut self) {

@@ -5,7 +5,7 @@ use super::presence::Presence;
 use super::{FRAMES, STRIDE, fade_in};
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum, Stage};
-use crate::{Estimate, Profile};
+use crate::{Controls, Estimate, Profile};
 
 /// Frames that wait: one block, and those that the noise floor looks ahead to.
 const WAITING: usize = FRAMES + BLOCKS_AHEAD * STRIDE;
@@ -65,6 +65,10 @@ impl LowRankStage {
 impl Stage for LowRankStage {
     fn lookahead(&self) -> usize {
         WAITING - 1
+    }
+
+    fn set_controls(&mut self, controls: &Controls) {
+        self.hits.set_controls(controls);
     }
 
     fn step(&mut self, spectrum: &Spectrum, keep_background: bool, gains: &mut [f32]) -> bool {
