@@ -19,7 +19,7 @@ pub struct EngineArgs {
     pub profiles: Vec<PathBuf>,
 
     /// How the noise is found
-    #[arg(short, long, value_name = "NAME", default_value_t, value_parser = method())]
+    #[arg(short, long, value_name = "NAME", default_value_t = Method::FOR_STREAMS, value_parser = method())]
     pub method: Method,
 
     /// Remove only keystrokes and knocks, and leave the room's tone as it is

@@ -101,7 +101,7 @@ fn service_command(args: &LiveArgs, input: &Device) -> Result<Vec<OsString>> {
         .is_some_and(|wanted| wanted != "default");
     let options = [
         is_named.then(|| format!("--input={}", input.id)),
-        (*method != Method::default()).then(|| format!("--method={method}")),
+        (*method != Method::FOR_STREAMS).then(|| format!("--method={method}")),
         keep_background.then(|| "--keep-background".into()),
         limit.map(|limit| format!("--limit={limit}")),
     ];
