@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use declack::{Config, Controls, Method};
+use declack::{Config, Controls, Link, Method};
 
 use crate::audio::{Encoding, MAX_CHANNELS, ReadOptions, Spec};
 use crate::failure::Status;
@@ -18,9 +18,8 @@ pub struct EngineArgs {
     #[arg(short, long = "profile", value_name = "FILE")]
     pub profiles: Vec<PathBuf>,
 
-    /// How the noise is found
-    #[arg(short, long, value_name = "NAME", default_value_t = Method::FOR_STREAMS, value_parser = method())]
-    pub method: Method,
+    #[arg(short, long, value_name = "NAME", value_parser = method(), help = method_help())]
+    pub method: Option<Method>,
 
     /// Remove only keystrokes and knocks, and leave the room's tone as it is
     #[arg(short, long)]
@@ -29,30 +28,57 @@ pub struct EngineArgs {
     /// The most that anything is turned down; 0 changes nothing
     #[arg(long, value_name = "DB", value_parser = decibels, allow_negative_numbers = true)]
     pub limit: Option<f32>,
+
+    /// From 0 to 1: higher takes more sounds for hits, lower leaves more to the room [default: 0.5]
+    #[arg(long, value_name = "X", value_parser = fraction, allow_negative_numbers = true)]
+    pub sensitivity: Option<f32>,
+
+    /// Clean the channels together, as of one scene, or apart, as of separate microphones
+    #[arg(long, value_name = "HOW", default_value_t, value_parser = link())]
+    pub link: Link,
 }
 
 impl EngineArgs {
-    pub fn config(&self) -> Result<Config> {
-        let profiles = self
-            .profiles
-            .iter()
-            .map(|path| profile::load(path))
-            .collect::<Result<_>>()?;
-        let limit_db = self.limit.unwrap_or(f32::INFINITY);
-        let controls = Controls {
-            limit_db,
+    pub fn controls(&self) -> Controls {
+        let default = Controls::default();
+        Controls {
+            limit_db: self.limit.unwrap_or(default.limit_db),
             keep_background: self.keep_background,
-            ..Controls::default()
-        };
+            sensitivity: self.sensitivity.unwrap_or(default.sensitivity),
+            link: self.link,
+            ..default
+        }
+    }
+
+    /// Reads the profiles. `default` is the method if none is named.
+    pub fn config(&self, default: Method) -> Result<Config> {
+        let profiles = self.profiles.iter().map(|path| profile::load(path));
         Ok(Config {
-            method: self.method,
-            profiles,
-            controls,
+            method: self.method.unwrap_or(default),
+            profiles: profiles.collect::<Result<_>>()?,
+            controls: self.controls(),
         })
     }
 }
 
-fn method() -> impl TypedValueParser<Value = Method> {
+fn method_help() -> String {
+    let (clean, live) = (Method::FOR_RECORDINGS, Method::FOR_STREAMS);
+    format!("How the noise is found [default: {clean} for clean, {live} for live]")
+}
+
+fn link() -> impl TypedValueParser<Value = Link> {
+    PossibleValuesParser::new(Link::ALL.iter().map(|link| link.name()))
+        .try_map(|name| name.parse::<Link>())
+}
+
+fn fraction(text: &str) -> Result<f32, &'static str> {
+    let number = text.trim().parse().ok();
+    number
+        .filter(|value| (0.0..=1.0).contains(value))
+        .ok_or("give a number from 0 to 1, such as 0.7")
+}
+
+pub fn method() -> impl TypedValueParser<Value = Method> {
     PossibleValuesParser::new(Method::ALL.iter().map(|method| method.name()))
         .try_map(|name| name.parse::<Method>())
 }

@@ -96,7 +96,7 @@ pub fn run(args: &CleanArgs) -> Result<()> {
     let read = args.read.options()?;
     let plan = Plan::new(args, read.raw.is_some())?;
     let settings = Settings {
-        config: args.engine.config()?,
+        config: args.engine.config(declack::Method::FOR_RECORDINGS)?,
         read,
         encoding: args.sample_format,
         force: args.force,

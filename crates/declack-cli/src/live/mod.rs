@@ -81,7 +81,7 @@ pub struct LiveArgs {
 impl LiveArgs {
     /// Takes the default profile, if there is one and no other is named.
     fn config(&self) -> Result<Config> {
-        let mut config = self.engine.config()?;
+        let mut config = self.engine.config(declack::Method::FOR_STREAMS)?;
         if config.profiles.is_empty()
             && let Ok(default) = profile::default_path()
             && default.exists()

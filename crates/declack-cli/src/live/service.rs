@@ -9,7 +9,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use declack::{Config, Method};
+use declack::Config;
 
 use super::LiveArgs;
 use super::autostart::{self, Entry};
@@ -81,6 +81,8 @@ fn service_command(args: &LiveArgs, input: &Device) -> Result<Vec<OsString>> {
         method,
         keep_background,
         limit,
+        sensitivity,
+        link,
     } = &args.engine;
     let mut command = vec![
         std::env::current_exe()?.into(),
@@ -101,7 +103,9 @@ fn service_command(args: &LiveArgs, input: &Device) -> Result<Vec<OsString>> {
         .is_some_and(|wanted| wanted != "default");
     let options = [
         is_named.then(|| format!("--input={}", input.id)),
-        (*method != Method::FOR_STREAMS).then(|| format!("--method={method}")),
+        method.map(|method| format!("--method={method}")),
+        sensitivity.map(|value| format!("--sensitivity={value}")),
+        (*link != Default::default()).then(|| format!("--link={link}")),
         keep_background.then(|| "--keep-background".into()),
         limit.map(|limit| format!("--limit={limit}")),
     ];
