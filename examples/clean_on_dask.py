@@ -28,12 +28,10 @@ def clean_file(source: Path, target: Path, scratch: Path, profiles: list[declack
             partial, "w", noisy.samplerate, noisy.channels, noisy.subtype, format=noisy.format
         ) as cleaned,
     ):
-        stream = declack.Stream(noisy.samplerate, noisy.channels, profiles)
-        delay = stream.latency
+        cleaner = declack.Cleaner(noisy.samplerate, noisy.channels, profiles)
         for block in noisy.blocks(BLOCK_FRAMES, dtype="float32"):
-            cleaned.write(stream.process(block)[delay:])
-            delay = max(delay - len(block), 0)
-        cleaned.write(stream.flush()[delay:])
+            cleaned.write(cleaner.process(block))
+        cleaned.write(cleaner.finish())
     target.parent.mkdir(parents=True, exist_ok=True)
     partial.replace(target)
 

@@ -1,4 +1,4 @@
-/* Cleans raw 32-bit float audio from standard input to standard output, 10 ms at a time.
+/* Cleans raw 32-bit float audio from standard input to standard output, a block at a time.
  *
  *   cc filter.c $(pkg-config --cflags --libs declack) -o filter
  *   sox noisy.wav -t f32 - | ./filter 48000 1 keyboard.declack | sox -t f32 -r 48000 -c 1 - clean.wav
@@ -6,6 +6,8 @@
 #include <declack.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#define BLOCK_FRAMES 4096
 
 static void check(DeclackStatus status) {
     if (status != DECLACK_STATUS_OK) {
@@ -34,7 +36,9 @@ static void teach(DeclackConfig *config, const char *path) {
     declack_profile_free(profile);
 }
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+static void put(const float *samples, size_t frames, size_t frame_bytes) {
+    require(fwrite(samples, frame_bytes, frames, stdout) == frames, "standard output");
+}
 
 int main(int argc, char **argv) {
     if (argc < 3) {
@@ -46,34 +50,24 @@ int main(int argc, char **argv) {
 
     DeclackConfig *config = declack_config_new();
     for (int i = 3; i < argc; i++) teach(config, argv[i]);
-    DeclackStream *stream;
-    check(declack_stream_new(rate, channels, config, &stream));
+    DeclackCleaner *cleaner;
+    check(declack_cleaner_new(rate, channels, config, &cleaner));
     declack_config_free(config);
 
-    size_t latency, block_frames = rate / 100, frame_bytes = channels * sizeof(float);
-    check(declack_stream_latency(stream, &latency));
-    float *block = malloc(block_frames * frame_bytes);
+    size_t frames, ready, frame_bytes = channels * sizeof(float);
+    float *block = malloc(BLOCK_FRAMES * frame_bytes);
     require(block != NULL, "malloc");
-
-    /* The delay is dropped from the start, and zeros push the end out. */
-    size_t to_drop = latency, to_flush = latency;
-    for (;;) {
-        size_t frames = fread(block, frame_bytes, block_frames, stdin);
-        require(!ferror(stdin), "standard input");
-        if (frames == 0) {
-            if (to_flush == 0) break;
-            frames = smaller(to_flush, block_frames);
-            to_flush -= frames;
-            for (size_t i = 0; i < frames * channels; i++) block[i] = 0;
-        }
-        check(declack_stream_process(stream, block, frames));
-        size_t dropped = smaller(to_drop, frames), kept = frames - dropped;
-        to_drop -= dropped;
-        require(fwrite(block + dropped * channels, frame_bytes, kept, stdout) == kept, "standard output");
+    while ((frames = fread(block, frame_bytes, BLOCK_FRAMES, stdin)) > 0) {
+        check(declack_cleaner_process(cleaner, block, frames, &ready));
+        put(block, ready, frame_bytes);
     }
+    require(!ferror(stdin), "standard input");
+    const float *rest;
+    check(declack_cleaner_finish(cleaner, &rest, &ready));
+    put(rest, ready, frame_bytes);
     require(fflush(stdout) == 0, "standard output");
 
     free(block);
-    declack_stream_free(stream);
+    declack_cleaner_free(cleaner);
     return EXIT_SUCCESS;
 }

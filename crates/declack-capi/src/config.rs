@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use declack::{Config, Controls, Output};
+use declack::Config;
 
 use crate::pointer::required;
 use crate::status::guarded;
@@ -11,44 +11,12 @@ use crate::{DeclackProfile, DeclackStatus};
 /// A method, taught noises and controls. Wherever one is read, null means the defaults.
 pub struct DeclackConfig(pub(crate) Config);
 
-/// What comes out.
-#[repr(C)]
-pub enum DeclackOutput {
-    Cleaned = 0,
-    /// What was taken out: the input minus the cleaned signal.
-    Removed = 1,
-    /// The input, with the stream's delay.
-    Bypass = 2,
-}
-
 pub(crate) fn config_or_default(config: Option<&DeclackConfig>) -> Config {
     config.map(|config| config.0.clone()).unwrap_or_default()
 }
 
-/// `output` is an integer because C can pass any value as an enum, which Rust must not hold.
-pub(crate) fn controls(
-    limit_db: f32,
-    keep_background: bool,
-    output: u32,
-) -> Result<Controls, DeclackStatus> {
-    let output = match output {
-        n if n == DeclackOutput::Cleaned as u32 => Output::Cleaned,
-        n if n == DeclackOutput::Removed as u32 => Output::Removed,
-        n if n == DeclackOutput::Bypass as u32 => Output::Bypass,
-        n => {
-            let cause = format_args!("{n} is not a DeclackOutput");
-            return Err(DeclackStatus::BadArgument.because(cause));
-        }
-    };
-    Ok(Controls {
-        limit_db,
-        keep_background,
-        output,
-        ..Controls::default()
-    })
-}
-
-/// The defaults: the default method, nothing taught, no limit. Never null.
+/// The defaults: nothing taught, no limit, and the best method for the use, which is "studio" for a
+/// clip or a cleaner and "neural" for a stream. Never null.
 #[unsafe(no_mangle)]
 pub extern "C" fn declack_config_new() -> Box<DeclackConfig> {
     Box::new(DeclackConfig(Config::default()))
@@ -84,22 +52,6 @@ pub extern "C" fn declack_config_add_profile(
     guarded(|| {
         let profiles = &mut required(config, "config")?.0.profiles;
         profiles.push(required(profile, "profile")?.0.clone());
-        Ok(())
-    })
-}
-
-/// `limit_db` is the most that anything is turned down: INFINITY for no limit, 0 to change nothing.
-/// `keep_background` removes transients only. `output` is a DeclackOutput. The first two are checked
-/// against the method when the configuration is used.
-#[unsafe(no_mangle)]
-pub extern "C" fn declack_config_set_controls(
-    config: Option<&mut DeclackConfig>,
-    limit_db: f32,
-    keep_background: bool,
-    output: u32,
-) -> DeclackStatus {
-    guarded(|| {
-        required(config, "config")?.0.controls = controls(limit_db, keep_background, output)?;
         Ok(())
     })
 }

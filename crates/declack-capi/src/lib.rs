@@ -4,7 +4,9 @@
 #![allow(unsafe_code, reason = "a foreign interface")]
 #![allow(clippy::missing_safety_doc, reason = "the contract is stated once")]
 
+mod cleaner;
 mod config;
+mod controls;
 mod pointer;
 mod profile;
 mod status;
@@ -12,7 +14,9 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
+pub use cleaner::*;
 pub use config::*;
+pub use controls::*;
 pub use profile::*;
 pub use status::{DeclackStatus, declack_last_error};
 pub use stream::*;

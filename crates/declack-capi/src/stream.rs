@@ -1,35 +1,20 @@
-//! Cleaning: a whole clip, or a live stream.
+//! Cleaning audio as it arrives.
 
 use std::mem::MaybeUninit;
 
-use declack::Stream;
+use declack::{MAX_CHANNELS, Replacement, Stream};
 
-use crate::config::{config_or_default, controls};
-use crate::pointer::{array_mut, create, required};
+use crate::config::config_or_default;
+use crate::pointer::{array, array_mut, create, required};
 use crate::status::guarded;
 use crate::{DeclackConfig, DeclackStatus};
 
 /// Cleans audio as it arrives. Only making and freeing one allocate or lock, so the other
 /// `declack_stream_` functions are safe on an audio thread.
-pub struct DeclackStream(Stream);
+pub struct DeclackStream(pub(crate) Stream);
 
-/// Cleans a whole clip in place, with no delay. After a failure the samples are unchanged.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn declack_clean(
-    samples: *mut f32,
-    frames: usize,
-    rate: u32,
-    channels: usize,
-    config: Option<&DeclackConfig>,
-) -> DeclackStatus {
-    guarded(|| {
-        // SAFETY: the caller promises `frames` frames.
-        let samples = unsafe { array_mut(samples, frames.saturating_mul(channels), "samples") }?;
-        let cleaned = declack::clean(samples, rate, channels, &config_or_default(config))?;
-        samples.copy_from_slice(&cleaned);
-        Ok(())
-    })
-}
+/// A method and profiles, ready to take over in a running stream.
+pub struct DeclackReplacement(Replacement);
 
 /// After a failure `*stream` is null.
 #[unsafe(no_mangle)]
@@ -53,8 +38,7 @@ pub extern "C" fn declack_stream_free(stream: Option<Box<DeclackStream>>) {
     drop(stream);
 }
 
-/// The fixed delay, in frames. To line the output up with the input, drop that many frames at the
-/// start, and feed that many frames of zeros at the end.
+/// The fixed delay, in frames. For a recording, a DeclackCleaner removes it.
 #[unsafe(no_mangle)]
 pub extern "C" fn declack_stream_latency(
     stream: Option<&DeclackStream>,
@@ -82,7 +66,27 @@ pub unsafe extern "C" fn declack_stream_process(
     })
 }
 
-/// As `declack_stream_process`, for hosts that keep each channel in its own buffer.
+/// As `declack_stream_process`, with a separate buffer for each of the stream's channels.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn declack_stream_process_planar(
+    stream: Option<&mut DeclackStream>,
+    buffers: *const *mut f32,
+    frames: usize,
+) -> DeclackStatus {
+    guarded(|| {
+        let stream = &mut required(stream, "stream")?.0;
+        // SAFETY: the caller promises a pointer for each channel.
+        let buffers = unsafe { array(buffers, stream.channels(), "buffers") }?;
+        let mut blocks: [&mut [f32]; MAX_CHANNELS] = std::array::from_fn(|_| Default::default());
+        for (block, &buffer) in blocks.iter_mut().zip(buffers) {
+            // SAFETY: the caller promises separate buffers of `frames` samples.
+            *block = unsafe { array_mut(buffer, frames, "buffers") }?;
+        }
+        Ok(stream.process_planar(&mut blocks[..buffers.len()])?)
+    })
+}
+
+/// Cleans one channel's buffer in place, apart from the other channels whatever the DeclackLink.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn declack_stream_process_channel(
     stream: Option<&mut DeclackStream>,
@@ -98,17 +102,40 @@ pub unsafe extern "C" fn declack_stream_process_channel(
     })
 }
 
-/// Changes the controls of `declack_config_set_controls` while running, without a click.
+/// Prepares a change of profiles, away from the audio thread. The rate and channels must be the
+/// stream's, and the method must have its latency. After a failure `*replacement` is null.
 #[unsafe(no_mangle)]
-pub extern "C" fn declack_stream_set_controls(
+pub extern "C" fn declack_replacement_new(
+    rate: u32,
+    channels: usize,
+    config: Option<&DeclackConfig>,
+    replacement: Option<&mut MaybeUninit<*mut DeclackReplacement>>,
+) -> DeclackStatus {
+    guarded(|| {
+        create(replacement, "replacement", || {
+            let stream = Stream::new(rate, channels, &config_or_default(config))?;
+            Ok(DeclackReplacement(stream.into()))
+        })
+    })
+}
+
+/// Null is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn declack_replacement_free(replacement: Option<Box<DeclackReplacement>>) {
+    drop(replacement);
+}
+
+/// Runs the replacement beside the stream for a second, then fades to it. The stream's controls
+/// stay. `replacement` is left holding what the stream no longer needs: free it, away from the
+/// audio thread, whenever you like.
+#[unsafe(no_mangle)]
+pub extern "C" fn declack_stream_replace(
     stream: Option<&mut DeclackStream>,
-    limit_db: f32,
-    keep_background: bool,
-    output: u32,
+    replacement: Option<&mut DeclackReplacement>,
 ) -> DeclackStatus {
     guarded(|| {
         let stream = &mut required(stream, "stream")?.0;
-        Ok(stream.set_controls(controls(limit_db, keep_background, output)?)?)
+        Ok(stream.replace(&mut required(replacement, "replacement")?.0)?)
     })
 }
 

@@ -2,13 +2,20 @@
 
 #[test]
 fn the_header_is_current() {
-    let generated = concat!(env!("OUT_DIR"), "/declack.h");
+    let mut generated = Vec::new();
+    let builder = cbindgen::Builder::new()
+        .with_config(cbindgen::Config::from_file("cbindgen.toml").unwrap())
+        .with_src("src/lib.rs");
+    builder.generate().unwrap().write(&mut generated);
+    if std::env::var_os("UPDATE_HEADER").is_some() {
+        std::fs::write("include/declack.h", &generated).unwrap();
+    }
+    let committed = std::fs::read_to_string("include/declack.h").unwrap();
     assert!(
-        include_str!("../include/declack.h")
+        committed
             .lines()
-            .eq(include_str!(concat!(env!("OUT_DIR"), "/declack.h")).lines()),
-        "the header is stale: cp {generated} {}/include",
-        env!("CARGO_MANIFEST_DIR")
+            .eq(str::from_utf8(&generated).unwrap().lines()),
+        "the header is stale: run this test with UPDATE_HEADER=1"
     );
 }
 

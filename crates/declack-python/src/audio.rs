@@ -63,7 +63,7 @@ impl<'py> Audio<'py> {
         Ok(audio)
     }
 
-    pub fn new(object: &Bound<'py, PyAny>) -> PyResult<Self> {
+    fn new(object: &Bound<'py, PyAny>) -> PyResult<Self> {
         let Ok(array) = object.cast::<PyUntypedArray>() else {
             let kind = object.get_type().name()?;
             let message = format!("samples must be a NumPy array, not {kind}");
@@ -130,6 +130,20 @@ impl Layout {
 
     pub fn channels(self) -> usize {
         self.columns.unwrap_or(1)
+    }
+
+    /// Copies the next block of a stream, and takes on its type and number of dimensions.
+    pub fn follow(&mut self, block: &Bound<'_, PyAny>) -> PyResult<Vec<f32>> {
+        let audio = Audio::new(block)?;
+        let (expected, given) = (self.channels(), audio.layout.channels());
+        if given != expected {
+            return Err(value_error(format!(
+                "the stream's channel count is {expected} and the block's is {given}; \
+                 blocks are (frames, channels)"
+            )));
+        }
+        *self = audio.layout;
+        Ok(audio.slice()?.to_f32().into_owned())
     }
 
     /// `samples` as an array of the input's type and number of dimensions.

@@ -7,30 +7,38 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::audio::Audio;
-use crate::config::config;
+use crate::config::Options;
 use crate::value_error;
 
 /// Returns `samples` without the noise: a new array of the same shape and type, with no delay.
 ///
 /// `samples` is (frames,) or (frames, channels); float32 or float64 in -1 to 1, or int16.
-/// `profile` is a taught noise: a `Profile`, a path, or a list of them. `method` is one of
-/// `METHODS`. `limit` is the most that anything is turned down, in dB. `keep_background` removes
-/// transients only.
+/// `profile` is a taught noise: a `Profile`, a path, or a list of them. The options are:
+///
+/// - `method`: one of `METHODS`.
+/// - `limit`: the most that anything is turned down, in dB.
+/// - `keep_background`: remove transients only.
+/// - `remove_music`: "studio" keeps music unless this is set.
+/// - `sensitivity`: how readily a sound is taken for a hit, from 0 to 1; 0.5 by default.
+/// - `link`: clean channels "together", "apart", or by default as suits them ("auto").
+/// - `only`, `except_`: clean only inside, or only outside, these stretches. Give (start, end)
+///   pairs in seconds or as "1:05", or the path of an Audacity label track.
 #[pyfunction]
-#[pyo3(signature = (samples, rate, profile = None, *, method = None, limit = None, keep_background = false))]
+#[pyo3(signature = (samples, rate, profile = None, **options))]
 pub fn clean<'py>(
     samples: &Bound<'py, PyAny>,
     rate: u32,
     profile: Option<&Bound<'py, PyAny>>,
-    method: Option<&str>,
-    limit: Option<f32>,
-    keep_background: bool,
+    options: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, audio) = (samples.py(), Audio::clip(samples)?);
-    let config = config(profile, method, limit, keep_background)?;
+    let options = Options::new(profile, options)?;
     let (slice, layout) = (audio.slice()?, audio.layout);
-    let cleaned = py.detach(|| declack::clean(&slice.to_f32(), rate, layout.channels(), &config));
-    layout.array(py, cleaned.map_err(value_error)?)
+    let cleaned = py.detach(|| {
+        let mut cleaner = options.cleaner(rate, layout.channels())?;
+        cleaner.clean_clip(&slice.to_f32(), &mut |_| {})
+    });
+    layout.array(py, cleaned.map_err(value_error)?.samples)
 }
 
 /// One channel's intermediate results, step after step.
@@ -81,22 +89,20 @@ pub fn analyse<'py>(
     samples: &Bound<'py, PyAny>,
     rate: u32,
     profile: Option<&Bound<'py, PyAny>>,
-    method: Option<&str>,
-    limit: Option<f32>,
-    keep_background: bool,
+    options: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (py, audio) = (samples.py(), Audio::clip(samples)?);
-    let config = config(profile, method, limit, keep_background)?;
+    let options = Options::new(profile, options)?;
     let (slice, layout) = (audio.slice()?, audio.layout);
     if layout.channels() != 1 {
         return Err(value_error(
-            "analyse takes one channel; channels are independent, so pass samples[:, 0] and so on",
+            "analyse takes one channel; pass samples[:, 0] and so on",
         ));
     }
     let mut track = Track::default();
     let (cleaner, cleaned) = py
         .detach(|| {
-            let mut cleaner = declack::Cleaner::new(rate, 1, &config)?;
+            let mut cleaner = options.cleaner(rate, 1)?;
             let cleaned = cleaner.clean_clip(&slice.to_f32(), &mut |frame| track.record(frame));
             cleaned.map(|cleaned| (cleaner, cleaned.samples))
         })

@@ -4,8 +4,10 @@
 #![cfg(feature = "extension")]
 
 mod audio;
+mod cleaner;
 mod clip;
 mod config;
+mod labels;
 mod profile;
 mod stream;
 
@@ -18,7 +20,9 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        cleaner::Cleaner,
         clip::{analyse, clean},
+        labels::{read_labels, write_labels},
         profile::{LearnError, Profile, ProfileError, learn},
         stream::Stream,
     };

@@ -1,10 +1,12 @@
 //! Audio that arrives in blocks.
 
-use declack::{Controls, Output};
+use declack::{Config, Controls, Method, Output, Regions};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::audio::{Audio, Layout};
-use crate::config::config;
+use crate::audio::Layout;
+use crate::config::{Options, profiles};
 use crate::value_error;
 
 const OUTPUTS: [(&str, Output); 3] = [
@@ -13,13 +15,14 @@ const OUTPUTS: [(&str, Output); 3] = [
     ("bypass", Output::Bypass),
 ];
 
-/// Cleans audio block by block, `latency` frames late. The arguments are those of `clean`.
+/// Cleans audio block by block, `latency` frames late. The arguments are those of `clean`,
+/// without `only` and `except_`, and the default method is "neural".
 ///
-/// `limit`, `keep_background` and `output` may be set while it runs, and change without a click.
+/// The other options, and `output`, may be set while it runs, and change without a click.
 #[pyclass(module = "declack")]
 pub struct Stream {
     stream: declack::Stream,
-    controls: Controls,
+    method: Method,
     /// That of the latest block, so that `flush` matches it.
     layout: Layout,
 }
@@ -27,37 +30,31 @@ pub struct Stream {
 #[pymethods]
 impl Stream {
     #[new]
-    #[pyo3(signature = (rate, channels = 1, profile = None, *, method = None, limit = None, keep_background = false))]
+    #[pyo3(signature = (rate, channels = 1, profile = None, **options))]
     fn new(
         py: Python<'_>,
         rate: u32,
         channels: usize,
         profile: Option<&Bound<'_, PyAny>>,
-        method: Option<&str>,
-        limit: Option<f32>,
-        keep_background: bool,
+        options: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
-        let config = config(profile, method, limit, keep_background)?;
+        let Options { config, regions } = Options::new(profile, options)?;
+        if regions != Regions::all() {
+            let message = "`only` and `except_` are for recordings: use `clean` or `Cleaner`";
+            return Err(PyTypeError::new_err(message));
+        }
         let stream = py.detach(|| declack::Stream::new(rate, channels, &config));
         Ok(Self {
             stream: stream.map_err(value_error)?,
-            controls: config.controls,
+            method: config.method,
             layout: Layout::float32(channels),
         })
     }
 
     /// Takes any number of frames, and returns as many in a new array of the same type.
     fn process<'py>(&mut self, block: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let audio = Audio::new(block)?;
-        let (expected, given) = (self.layout.channels(), audio.layout.channels());
-        if given != expected {
-            return Err(value_error(format!(
-                "the stream's channel count is {expected} and the block's is {given}; \
-                 blocks are (frames, channels)"
-            )));
-        }
-        self.layout = audio.layout;
-        self.run(block.py(), audio.slice()?.to_f32().into_owned())
+        let samples = self.layout.follow(block)?;
+        self.run(block.py(), samples)
     }
 
     /// Returns the last `latency` frames, and resets the stream.
@@ -72,6 +69,20 @@ impl Stream {
         self.stream.reset();
     }
 
+    /// Changes the taught noises while the stream runs. They fade in a second later.
+    fn set_profile(&mut self, py: Python<'_>, profile: Option<&Bound<'_, PyAny>>) -> PyResult<()> {
+        let config = Config {
+            method: self.method,
+            profiles: profiles(profile)?,
+            controls: self.stream.controls(),
+        };
+        py.detach(|| {
+            let next = declack::Stream::new(self.stream.rate(), self.stream.channels(), &config)?;
+            self.stream.replace(&mut next.into())
+        })
+        .map_err(value_error)
+    }
+
     /// The fixed delay, in frames.
     #[getter]
     fn latency(&self) -> usize {
@@ -81,7 +92,7 @@ impl Stream {
     /// The most that anything is turned down, in dB, or None.
     #[getter]
     fn limit(&self) -> Option<f32> {
-        Some(self.controls.limit_db).filter(|limit| limit.is_finite())
+        Some(self.stream.controls().limit_db).filter(|limit| limit.is_finite())
     }
 
     #[setter]
@@ -92,7 +103,7 @@ impl Stream {
     /// Whether only transients are removed.
     #[getter]
     fn keep_background(&self) -> bool {
-        self.controls.keep_background
+        self.stream.controls().keep_background
     }
 
     #[setter]
@@ -100,10 +111,46 @@ impl Stream {
         self.change(|controls| controls.keep_background = keep)
     }
 
+    /// Whether "studio" removes music.
+    #[getter]
+    fn remove_music(&self) -> bool {
+        self.stream.controls().remove_music
+    }
+
+    #[setter]
+    fn set_remove_music(&mut self, remove: bool) -> PyResult<()> {
+        self.change(|controls| controls.remove_music = remove)
+    }
+
+    /// How readily a sound is taken for a hit, from 0 to 1.
+    #[getter]
+    fn sensitivity(&self) -> f32 {
+        self.stream.controls().sensitivity
+    }
+
+    #[setter]
+    fn set_sensitivity(&mut self, sensitivity: f32) -> PyResult<()> {
+        self.change(|controls| controls.sensitivity = sensitivity)
+    }
+
+    /// Whether channels are cleaned "together", "apart", or as suits them ("auto").
+    #[getter]
+    fn link(&self) -> &'static str {
+        self.stream.controls().link.name()
+    }
+
+    #[setter]
+    fn set_link(&mut self, name: &str) -> PyResult<()> {
+        let link = name.parse().map_err(value_error)?;
+        self.change(|controls| controls.link = link)
+    }
+
     /// What comes out: "cleaned", "removed", or "bypass" for the input with the same delay.
     #[getter]
     fn output(&self) -> Option<&'static str> {
-        let current = OUTPUTS.iter().find(|(_, it)| *it == self.controls.output);
+        let current = OUTPUTS
+            .iter()
+            .find(|(_, it)| *it == self.stream.controls().output);
         current.map(|(name, _)| *name)
     }
 
@@ -126,10 +173,8 @@ impl Stream {
     }
 
     fn change(&mut self, edit: impl FnOnce(&mut Controls)) -> PyResult<()> {
-        let mut controls = self.controls;
+        let mut controls = self.stream.controls();
         edit(&mut controls);
-        self.stream.set_controls(controls).map_err(value_error)?;
-        self.controls = controls;
-        Ok(())
+        self.stream.set_controls(controls).map_err(value_error)
     }
 }

@@ -43,11 +43,12 @@ def test_int16_clips_and_does_not_wrap():
 
 def test_any_memory_layout_gives_the_same_result(stereo):
     expected = declack.clean(stereo, RATE)
+    alone = declack.clean(stereo, RATE, link="apart")
     misaligned = np.frombuffer(b"\0" + stereo.tobytes(), np.float32, offset=1).reshape(-1, 2)
     for view in np.asfortranarray(stereo), stereo[::-1].copy()[::-1], misaligned:
         assert_array_equal(declack.clean(view, RATE), expected)
-    assert_array_equal(declack.clean(stereo[:, 1], RATE), expected[:, 1])
-    assert_array_equal(declack.clean(stereo[:, :1], RATE), expected[:, :1])
+    assert_array_equal(declack.clean(stereo[:, 1], RATE), alone[:, 1])
+    assert_array_equal(declack.clean(stereo[:, :1], RATE), alone[:, :1])
 
 
 @pytest.mark.parametrize("shape", [(0,), (0, 2), (1,), (1, 2), (5, 8)])
@@ -75,6 +76,15 @@ def test_a_limit_of_zero_changes_nothing_and_the_input_is_never_written(noisy):
         (np.zeros(9), {"rate": 123}, ValueError, "123"),
         (np.zeros(9), {"method": "magic"}, ValueError, "magic"),
         (np.zeros(9), {"limit": -3}, ValueError, "limit"),
+        (np.zeros(9), {"limit": "loud"}, TypeError, "limit"),
+        (np.zeros(9), {"limits": 3}, TypeError, "limits"),
+        (np.zeros(9), {"sensitivity": 2}, ValueError, "sensitivity"),
+        (np.zeros(9), {"link": "mono"}, ValueError, "together"),
+        (np.zeros(9), {"only": (1, 2)}, TypeError, "pairs"),
+        (np.zeros(9), {"only": ("10", "25")}, TypeError, "pairs"),
+        (np.zeros(9), {"only": [(2, 1)]}, ValueError, "before"),
+        (np.zeros(9), {"only": [("1:75", None)]}, ValueError, "1:75"),
+        (np.zeros(9), {"except_": "absent.txt"}, FileNotFoundError, "absent.txt"),
         (np.zeros(9), {"profile": 3}, TypeError, "Profile"),
         (np.zeros(9), {"profile": "absent.declack"}, FileNotFoundError, "absent.declack"),
     ],

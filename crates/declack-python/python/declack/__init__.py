@@ -5,11 +5,27 @@ cleaned = declack.clean(samples, rate, profile)
 """
 
 from declack._analysis import Analysis, analyse
-from declack._native import METHODS, LearnError, Profile, ProfileError, Stream, __version__, clean, learn
+from declack._native import (
+    METHODS,
+    Cleaner,
+    LearnError,
+    Profile,
+    ProfileError,
+    Stream,
+    __version__,
+    clean,
+    learn,
+    read_labels,
+    write_labels,
+)
+from declack._times import Hit, Label
 
 __all__ = [
     "METHODS",
     "Analysis",
+    "Cleaner",
+    "Hit",
+    "Label",
     "LearnError",
     "Profile",
     "ProfileError",
@@ -18,4 +34,6 @@ __all__ = [
     "analyse",
     "clean",
     "learn",
+    "read_labels",
+    "write_labels",
 ]

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from declack import _native
 
 if TYPE_CHECKING:
-    from declack._native import _Sample, _Taught
+    from typing_extensions import Unpack
+
+    from declack._native import _RecordingOptions, _Sample, _Taught
 
 Spectrogram = NDArray[np.float32]
 
@@ -48,10 +50,7 @@ def analyse(
     samples: NDArray[_Sample],
     rate: int,
     profile: _Taught = None,
-    *,
-    method: str | None = None,
-    limit: float | None = None,
-    keep_background: bool = False,
+    **options: Unpack[_RecordingOptions],
 ) -> Analysis:
     """As `clean`, for one channel, keeping every intermediate result."""
-    return Analysis(**_native.analyse(samples, rate, profile, method, limit, keep_background))
+    return Analysis(**_native.analyse(samples, rate, profile, dict(options)))
