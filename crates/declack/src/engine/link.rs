@@ -9,17 +9,13 @@ use crate::simd::*;
 use crate::stage::Framing;
 use crate::{Controls, Link};
 
-/// Likeness is 1 for channels that keep the same magnitudes, and 0 for those with nothing in
-/// common. The link tightens between these two values. One voice that is 12 dB softer in one
-/// channel gives the first, and 8 dB the second; a spaced pair in a live room gives about 0.8.
-const LIKENESS: [f32; 2] = [0.47, 0.68];
-/// The share of the evidence that is kept from frame to frame: a memory of three seconds.
+/// The link tightens between these two likenesses. A voice that is 13 dB softer in one channel
+/// gives the first, and 10 dB the second. Unrelated noise of one level in both gives about 0.8.
+const LINKING: [f32; 2] = [0.42, 0.58];
+/// The share of the likeness that is kept from frame to frame: a memory of three seconds.
 const MEMORY: f32 = 1.0 - 1.0 / 300.0;
-/// What is removed still counts as evidence at this gain (−30 dB), and so decides in a long pause.
-const LEAST_EVIDENCE_GAIN: f32 = 0.03;
-/// A partner raises a gain only until the bin is this many times as loud as the partner's own. So
-/// a silent channel, or one that missed a click, does not let it through in the other.
-const MOST_OF_PARTNER: f32 = 1.0;
+/// What both channels remove still counts at this gain (−20 dB), and so decides in a long pause.
+const LEAST_WEIGHT: f32 = 0.1;
 
 /// One channel's frame before linking.
 #[derive(Clone)]
@@ -28,11 +24,18 @@ struct Unlinked {
     gains: Buffer,
 }
 
+/// How alike two channels have lately been. `shared / total` is 1 if their magnitudes are the same,
+/// and 0 if they have nothing in common.
+#[derive(Clone, Copy, Default)]
+struct Likeness {
+    shared: f32,
+    total: f32,
+}
+
 pub struct Linker {
     /// Empty for a single channel.
     frames: Vec<Unlinked>,
-    /// For each pair of channels, row by row, the recent sum of products of their kept magnitudes.
-    products: Vec<f32>,
+    pairs: Vec<Likeness>,
 }
 
 impl Linker {
@@ -44,12 +47,12 @@ impl Linker {
         };
         Self {
             frames: (0..channels).map(frame).collect(),
-            products: vec![0.0; channels * channels],
+            pairs: vec![Likeness::default(); (0..channels).sum()],
         }
     }
 
     pub fn reset(&mut self) {
-        self.products.fill(0.0);
+        self.pairs.fill(Likeness::default());
     }
 
     /// Raises each channel's gains towards those of the channels that it is linked with.
@@ -67,59 +70,53 @@ impl Linker {
                 store(load(simd, gains, at).max_precise(0.0).min(1.0), &mut frame.gains, at);
             });
         }
-        self.gather_evidence();
-        for (own, channel) in channels.iter_mut().enumerate() {
-            for partner in (0..self.frames.len()).filter(|&partner| partner != own) {
-                let tightness = if is_forced {
-                    1.0
-                } else {
-                    self.tightness(own, partner)
-                };
-                if tightness > 0.0 {
-                    let (_, gains) = channel.power_and_gains();
+        let count = self.frames.len();
+        let pairs = (0..count).flat_map(|second| (0..second).map(move |first| (first, second)));
+        for ((first, second), likeness) in pairs.zip(&mut self.pairs) {
+            likeness.add(&self.frames[first], &self.frames[second]);
+            let tightness = if is_forced { 1.0 } else { likeness.tightness() };
+            if tightness > 0.0 {
+                for (own, partner) in [(first, second), (second, first)] {
+                    let (_, gains) = channels[own].power_and_gains();
                     raise(gains, &self.frames[own], &self.frames[partner], tightness);
                 }
             }
         }
     }
+}
 
-    fn gather_evidence(&mut self) {
-        let count = self.frames.len();
-        for (row, first) in self.frames.iter().enumerate() {
-            for (column, second) in self.frames.iter().enumerate().skip(row) {
-                let product = run!(simd => {
-                    let mut total = splat(simd, 0.0);
-                    for at in starts(first.gains.len()) {
-                        total = first.evidence(simd, at).mul_add(second.evidence(simd, at), total);
-                    }
-                    total.reduce_sum()
-                });
-                let sum = &mut self.products[row * count + column];
-                *sum = *sum * MEMORY + product;
+impl Likeness {
+    /// Compares the two inputs, in the bins that either channel keeps.
+    fn add(&mut self, first: &Unlinked, second: &Unlinked) {
+        let (shared, total) = run!(simd => {
+            let [mut shared, mut total] = [splat(simd, 0.0); 2];
+            for at in starts(first.gains.len()) {
+                let gain = load(simd, &first.gains, at).max(load(simd, &second.gains, at));
+                let weight = gain.max(LEAST_WEIGHT);
+                let one = load(simd, &first.magnitudes, at) * weight;
+                let other = load(simd, &second.magnitudes, at) * weight;
+                shared = one.mul_add(other, shared);
+                total = one.mul_add(one, other.mul_add(other, total));
             }
-        }
+            (2.0 * shared.reduce_sum(), total.reduce_sum())
+        });
+        self.shared = self.shared * MEMORY + shared;
+        self.total = self.total * MEMORY + total;
     }
 
     /// From 0 for channels that are cleaned apart to 1 for those that are cleaned together.
-    fn tightness(&self, first: usize, second: usize) -> f32 {
-        let product = |a: usize, b: usize| self.products[a.min(b) * self.frames.len() + a.max(b)];
-        let likeness =
-            2.0 * product(first, second) / (product(first, first) + product(second, second));
-        ((likeness - LIKENESS[0]) / (LIKENESS[1] - LIKENESS[0])).clamp(0.0, 1.0)
+    fn tightness(&self) -> f32 {
+        let likeness = self.shared / self.total;
+        ((likeness - LINKING[0]) / (LINKING[1] - LINKING[0])).clamp(0.0, 1.0)
     }
 }
 
-impl Unlinked {
-    #[inline(always)]
-    fn evidence<S: Simd>(&self, simd: S, at: usize) -> Vector<S> {
-        load(simd, &self.magnitudes, at) * load(simd, &self.gains, at).max(LEAST_EVIDENCE_GAIN)
-    }
-}
-
+/// Raises each gain to the partner's, but only until the bin is as loud as the partner's own. So a
+/// silent channel, or one that hardly heard a click, does not let it through in the other.
 fn raise(gains: &mut [f32], own: &Unlinked, partner: &Unlinked, tightness: f32) {
     run!(simd => for at in starts(gains.len()) {
         let ratio = load(simd, &partner.magnitudes, at) / load(simd, &own.magnitudes, at);
-        let offered = load(simd, &partner.gains, at) * (ratio * MOST_OF_PARTNER).min(1.0);
+        let offered = load(simd, &partner.gains, at) * ratio.min(1.0);
         let linked = mix(load(simd, &own.gains, at), offered, tightness);
         store(load(simd, gains, at).max_precise(linked), gains, at);
     });

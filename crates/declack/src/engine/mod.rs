@@ -1,15 +1,15 @@
 //! The streaming engine that every method and front end shares.
 //!
-//! A [`Stream`] gathers each channel's samples into hops in a `Lane`. For each hop, the `Relay`
-//! runs the one or two `Pass`es that are due. A pass takes every `Channel` from samples to gains,
-//! links the channels, and hands the lanes what the gains remove.
+//! A [`Stream`] gathers each channel's samples into hops in a `DelayLine`. For each hop, the
+//! `Relay` steps the one or two `Runner`s that are due. A runner takes every `Channel` from samples
+//! to gains, links the channels, and hands the lines what the gains remove.
 
 mod channel;
+mod delay_line;
 mod frame;
-mod lane;
 mod link;
-mod pass;
 mod relay;
+mod runner;
 mod settings;
 mod stream;
 mod stretches;

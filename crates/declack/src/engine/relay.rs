@@ -1,11 +1,11 @@
 use std::ops::RangeInclusive;
 
-use super::pass::{Pass, Role, Step};
+use super::runner::{Role, Runner, Step};
 use super::stretches::Stretches;
 use crate::stage::{Framing, Prototype};
 use crate::{Controls, Method};
 
-/// Runs a method over time: one pass if it is continuous, or two that take its stretches in turn.
+/// Runs a method over time: one runner if it is continuous, or two that take its stretches in turn.
 pub struct Relay {
     pub framing: Framing,
     /// `None` for a stage of the user's own.
@@ -16,11 +16,11 @@ pub struct Relay {
     /// The stretches that are to be cleaned.
     wanted: RangeInclusive<u64>,
     prototype: Prototype,
-    passes: Vec<Pass>,
+    runners: Vec<Runner>,
 }
 
 impl Relay {
-    /// A relay with one pass. [`Self::reserve`] adds the other.
+    /// A relay with one runner. [`Self::reserve`] adds the other.
     pub fn new(prototype: Prototype, method: Option<Method>, channels: usize) -> Self {
         let framing = prototype.framing.clone();
         let mut relay = Self {
@@ -30,42 +30,42 @@ impl Relay {
             stretches: (prototype.stretch_plan)
                 .map(|plan| Stretches::new(plan, &framing, prototype.lookahead, channels)),
             wanted: 0..=u64::MAX,
-            passes: Vec::new(),
+            runners: Vec::new(),
             prototype,
             framing,
         };
-        relay.add_pass();
+        relay.add_runner();
         relay
     }
 
-    fn add_pass(&mut self) {
+    fn add_runner(&mut self) {
         let stages = (0..self.channels).map(|_| self.prototype.copy());
-        self.passes.push(Pass::new(&self.framing, stages));
+        self.runners.push(Runner::new(&self.framing, stages));
     }
 
     /// Allocates what the audio up to this frame will need.
     pub fn reserve(&mut self, frame: u64, controls: &Controls) {
         let second = self.wanted.start() + 1;
         let is_reached = |stretches: Stretches| frame > stretches.input(second).start;
-        if self.passes.len() == 1
+        if self.runners.len() == 1
             && self.wanted.contains(&second)
             && self.stretches.is_some_and(is_reached)
         {
-            self.add_pass();
+            self.add_runner();
             self.set_controls(controls);
         }
     }
 
     pub fn set_controls(&mut self, controls: &Controls) {
-        for pass in &mut self.passes {
-            pass.set_controls(controls);
+        for runner in &mut self.runners {
+            runner.set_controls(controls);
         }
     }
 
     /// Forgets all audio.
     pub fn restart(&mut self, wanted: RangeInclusive<u64>) {
-        for pass in &mut self.passes {
-            pass.reset(0..self.channels);
+        for runner in &mut self.runners {
+            runner.reset(0..self.channels);
         }
         self.wanted = wanted;
     }
@@ -78,7 +78,7 @@ impl Relay {
         }
     }
 
-    /// Runs the passes that are due. `role` is the whole relay's, as a stream is replaced.
+    /// Runs the runners that are due. `role` is the whole relay's, as a stream is replaced.
     pub fn run(&mut self, step: &mut Step, role: Role) {
         let hop = self.framing.hop();
         let centre_lag = (self.latency - self.framing.delay() / 2 + hop / 2) / hop;
@@ -86,21 +86,21 @@ impl Relay {
             .checked_sub(centre_lag as u64)
             .map(|frame| (frame as usize).wrapping_mul(hop));
         let Some(stretches) = self.stretches else {
-            return self.passes[0].run(step, role, position);
+            return self.runners[0].run(step, role, position);
         };
         for (index, age) in stretches.running_at(step.number) {
             if !self.wanted.contains(&index) {
                 continue;
             }
             let turn = index - self.wanted.start();
-            let pass = &mut self.passes[(turn % 2) as usize];
+            let runner = &mut self.runners[(turn % 2) as usize];
             if age == 0 {
-                pass.reset(step.channels.clone());
+                runner.reset(step.channels.clone());
             }
             match stretches.role(index, age) {
                 // Cleaned alone, a stretch has nothing to fade from until it is joined.
-                Role::FadingIn if turn == 0 => pass.run(step, role, position),
-                own => pass.run(step, own.min(role), position),
+                Role::FadingIn if turn == 0 => runner.run(step, role, position),
+                own => runner.run(step, own.min(role), position),
             }
         }
     }

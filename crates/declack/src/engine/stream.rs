@@ -1,9 +1,9 @@
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
 
-use super::lane::Lane;
-use super::pass::{Role, Step};
+use super::delay_line::DelayLine;
 use super::relay::Relay;
+use super::runner::{Role, Step};
 use super::settings::Settings;
 use crate::error::{check_block, check_channels, check_format};
 use crate::stage::{Framing, Prototype, Stage};
@@ -20,7 +20,7 @@ const MAX_HOST_RATE: u32 = 768_000;
 /// stream never allocates, frees, locks or panics. For a recording, use a
 /// [`Cleaner`](crate::Cleaner), which removes the delay.
 pub struct Stream {
-    lanes: Vec<Lane>,
+    lines: Vec<DelayLine>,
     settings: Settings,
     relay: Relay,
     /// The relay that is about to take over, or else the one that was last replaced.
@@ -101,9 +101,9 @@ impl Stream {
         crate::simd::level();
         let settings = Settings::new(relay.method, controls)?;
         relay.set_controls(&controls);
-        let lane = |_| Lane::new(&relay.framing, relay.latency);
+        let line = |_| DelayLine::new(&relay.framing, relay.latency);
         Ok(Self {
-            lanes: (0..relay.channels).map(lane).collect(),
+            lines: (0..relay.channels).map(line).collect(),
             settings,
             relay,
             spare: None,
@@ -123,7 +123,7 @@ impl Stream {
 
     /// The number of channels.
     pub fn channels(&self) -> usize {
-        self.lanes.len()
+        self.lines.len()
     }
 
     /// Samples by which each channel's output lags its input.
@@ -166,9 +166,9 @@ impl Stream {
         let stride = self.channels();
         check_block(samples.len(), stride)?;
         let frames = samples.len() / stride;
-        self.run_all(frames, observer, |lane, channel, part| {
+        self.run_all(frames, observer, |line, channel, part| {
             let block = &mut samples[part.start * stride + channel..part.end * stride];
-            lane.exchange(block, stride);
+            line.exchange(block, stride);
         });
         Ok(())
     }
@@ -181,8 +181,8 @@ impl Stream {
         {
             return Err(Error::UnevenBlocks(self.channels()));
         }
-        self.run_all(frames, &mut |_| {}, |lane, channel, part| {
-            lane.exchange(&mut blocks[channel].as_mut()[part], 1);
+        self.run_all(frames, &mut |_| {}, |line, channel, part| {
+            line.exchange(&mut blocks[channel].as_mut()[part], 1);
         });
         Ok(())
     }
@@ -194,7 +194,7 @@ impl Stream {
         if channel >= channels {
             return Err(Error::NoSuchChannel { channel, channels });
         }
-        let mut exchange = |lane: &mut Lane, _, part| lane.exchange(&mut samples[part], 1);
+        let mut exchange = |line: &mut DelayLine, _, part| line.exchange(&mut samples[part], 1);
         self.run(channel..channel + 1, frames, &mut |_| {}, &mut exchange);
         Ok(())
     }
@@ -203,11 +203,11 @@ impl Stream {
         &mut self,
         frames: usize,
         observer: &mut dyn FnMut(&Frame),
-        mut exchange: impl FnMut(&mut Lane, usize, Range<usize>),
+        mut exchange: impl FnMut(&mut DelayLine, usize, Range<usize>),
     ) {
         // Only `process_channel` can have put the channels out of step.
-        let place = |lane: &Lane| (lane.steps(), lane.room());
-        if (self.lanes[1..].iter()).all(|lane| place(lane) == place(&self.lanes[0])) {
+        let place = |line: &DelayLine| (line.steps(), line.room());
+        if (self.lines[1..].iter()).all(|line| place(line) == place(&self.lines[0])) {
             return self.run(0..self.channels(), frames, observer, &mut exchange);
         }
         for channel in 0..self.channels() {
@@ -215,21 +215,21 @@ impl Stream {
         }
     }
 
-    /// Has `exchange` swap each channel's frames with its lane's, at most a hop at a time.
+    /// Has `exchange` swap each channel's frames with its line's, at most a hop at a time.
     fn run(
         &mut self,
         channels: Range<usize>,
         frames: usize,
         observer: &mut dyn FnMut(&Frame),
-        exchange: &mut impl FnMut(&mut Lane, usize, Range<usize>),
+        exchange: &mut impl FnMut(&mut DelayLine, usize, Range<usize>),
     ) {
         let mut done = 0;
         while done < frames {
-            let end = frames.min(done + self.lanes[channels.start].room());
+            let end = frames.min(done + self.lines[channels.start].room());
             for channel in channels.clone() {
-                exchange(&mut self.lanes[channel], channel, done..end);
+                exchange(&mut self.lines[channel], channel, done..end);
             }
-            if self.lanes[channels.start].room() == 0 {
+            if self.lines[channels.start].room() == 0 {
                 self.step(channels.clone(), observer);
             }
             done = end;
@@ -238,9 +238,9 @@ impl Stream {
 
     fn step(&mut self, channels: Range<usize>, observer: &mut dyn FnMut(&Frame)) {
         let step = &mut Step {
-            number: self.lanes[channels.start].steps(),
+            number: self.lines[channels.start].steps(),
             channels: channels.clone(),
-            lanes: &mut self.lanes,
+            lines: &mut self.lines,
             settings: &self.settings,
             observer,
         };
@@ -258,16 +258,16 @@ impl Stream {
             },
             _ => self.relay.run(step, Role::Heard),
         }
-        for lane in &mut self.lanes[channels] {
-            lane.next_hop(&self.settings);
+        for line in &mut self.lines[channels] {
+            line.next_hop(&self.settings);
         }
-        if self.lanes.iter().all(|lane| self.has_handed_over(lane)) {
+        if self.lines.iter().all(|line| self.has_handed_over(line)) {
             self.hand_over();
         }
     }
 
-    fn has_handed_over(&self, lane: &Lane) -> bool {
-        self.handover.is_some_and(|step| lane.steps() > step)
+    fn has_handed_over(&self, line: &DelayLine) -> bool {
+        self.handover.is_some_and(|step| line.steps() > step)
     }
 
     fn hand_over(&mut self) {
@@ -291,13 +291,13 @@ impl Stream {
         }
         Settings::new(relay.method, self.controls())?;
         relay.set_controls(&self.controls());
-        if self.lanes.iter().any(|lane| self.has_handed_over(lane)) {
+        if self.lines.iter().any(|line| self.has_handed_over(line)) {
             self.hand_over();
         }
         std::mem::swap(&mut self.spare, &mut next.relay);
         next.is_spent = true;
 
-        let now = self.lanes.iter().map(Lane::steps).max().unwrap_or(0);
+        let now = self.lines.iter().map(DelayLine::steps).max().unwrap_or(0);
         self.handover = Some(now + REPLACEMENT_WARM_UP + (self.latency() / self.hop()) as u64);
         if now == 0 {
             self.hand_over();
@@ -331,7 +331,7 @@ impl Stream {
         self.hand_over();
         let first = |stretches: Stretches| stretches.first_step(*wanted.start());
         let step = self.stretches().map_or(0, first);
-        self.lanes.iter_mut().for_each(|lane| lane.restart_at(step));
+        self.lines.iter_mut().for_each(|line| line.restart_at(step));
         self.relay.restart(wanted);
     }
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::pass::Role;
+use super::runner::Role;
 use crate::stage::Framing;
 
 /// How a method wants time cut up, in 10 ms frames.

@@ -3,13 +3,13 @@
 use std::sync::{Arc, LazyLock};
 
 use super::coarse::{self, COARSE, Coarse};
-use super::filter::Filter;
+use super::filter::FittedGraph;
 use super::fit::Effort;
 use super::synthesis::{MEAN_STEP, Object, Stock};
 use crate::Profile;
 use crate::stft::{Framing, each_spectrum};
 
-/// A lesson moves the built-in graph, which takes far less than fitting one from nothing.
+/// A profile's graph starts from the built-in one, so it needs far fewer rounds.
 const LESSON: Effort = Effort {
     rounds: 80,
     peak_rate: 0.002,
@@ -46,18 +46,18 @@ pub fn unless_taught(taught: &[Profile]) -> &[Profile] {
 }
 
 /// The graph for a profile's hits: the one in its file if that is current, or else a new fit.
-pub fn graph_for(profile: &Profile) -> Arc<Filter> {
-    profile.fit(|stored| Filter::from_bytes(stored).unwrap_or_else(|| fit_to(profile)))
+pub fn graph_for(profile: &Profile) -> Arc<FittedGraph> {
+    profile.fit(|stored| FittedGraph::from_bytes(stored).unwrap_or_else(|| fit_to(profile)))
 }
 
-fn fit_to(taught: &Profile) -> Filter {
+fn fit_to(taught: &Profile) -> FittedGraph {
     let (own, others) = (Object::new(taught), Object::new(profile()));
-    // One block in ten has other objects, so that teaching one does not unteach the rest.
+    // One block in ten has other objects, so that the graph still finds the untaught ones.
     let mut objects = [&own; 10];
     objects[0] = &others;
-    let start =
-        profile().fit(|stored| Filter::from_bytes(stored).expect("the embedded graph is current"));
-    let start = Filter::clone(&start);
+    let start = profile()
+        .fit(|stored| FittedGraph::from_bytes(stored).expect("the embedded graph is current"));
+    let start = FittedGraph::clone(&start);
     start.fitted(stock(), &objects, &LESSON)
 }
 
@@ -80,6 +80,6 @@ pub fn band_statistics(samples: &[f32], rate: u32) -> Vec<[u8; COARSE]> {
 pub fn fit_built_in(stock: Stock, objects: &[Profile], sampler: &Profile) -> Profile {
     let objects: Vec<Object> = objects.iter().map(Object::new).collect();
     let objects: Vec<&Object> = objects.iter().collect();
-    let graph = Filter::random().fitted(stock, &objects, &FROM_NOTHING);
+    let graph = FittedGraph::random().fitted(stock, &objects, &FROM_NOTHING);
     sampler.storing(graph.to_bytes())
 }

@@ -19,7 +19,7 @@ const FORGETTING: f32 = 0.06;
 /// Nothing more than 50 dB below the running level is seen, so clean, band-limited and digitally
 /// silent audio stay within the range that was fitted.
 const DEPTH: f32 = 1e-5;
-/// Logarithms are scaled by this, and held within this.
+/// A feature is a logarithm times the first of these, clamped to plus or minus the second.
 const PER_NEPER: f32 = 0.3;
 const LARGEST: f32 = 3.0;
 

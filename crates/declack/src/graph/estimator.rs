@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::built_in;
 use super::coarse::{self, COARSE, Coarse, LOW};
 use super::context::{Context, LOOKAHEAD, steady_share};
-use super::filter::{Filter, Pass};
+use super::filter::{FittedGraph, Pass};
 use crate::gate::Gate;
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
@@ -41,7 +41,7 @@ const UNTAUGHT: Caution = Caution {
 /// It was fitted to [`Framing::low_delay`] frames.
 #[derive(Clone)]
 pub struct TransientEstimator {
-    graphs: Vec<Arc<Filter>>,
+    graphs: Vec<Arc<FittedGraph>>,
     context: Context,
     pass: Pass,
     gate: Gate,

@@ -12,15 +12,15 @@ use crate::simd::*;
 
 /// Dimensions of the space in which distances are measured.
 pub const METRIC: usize = 48;
-/// The nodes form sixteen graphs of eight, one graph to a lane, and what they know is summed.
+/// The nodes form sixteen graphs of eight, one graph to a lane, and their outputs are summed.
 /// Together they tell apart far more states than one graph of as many nodes.
-pub const NODES: usize = 8 * LANES;
+pub const FITTED_NODES: usize = 8 * LANES;
 /// Distances use only the bands below 8 kHz, so a graph fitted at one rate works at another.
 pub const COMPARED: usize = FEATURES / COARSE * LOW;
 /// The transient's share of each band's power, and then the background's.
 pub const SHARES: usize = 2 * COARSE;
-/// A node knows the logit of each share, and then how far to trust each band's own features about
-/// a transient. That is the node's local model.
+/// Values stored at each node, its local model: the logit of each share, and then a weight for
+/// each band's own features in the transient's share.
 pub const KNOWN: usize = SHARES + COARSE;
 
 const fn after(last: Range<usize>, len: usize) -> Range<usize> {
@@ -29,9 +29,9 @@ const fn after(last: Range<usize>, len: usize) -> Range<usize> {
 
 /// Where each matrix lies among the parameters, row by row.
 pub const PROJECTION: Range<usize> = 0..COMPARED * METRIC;
-pub const POSITIONS: Range<usize> = after(PROJECTION, METRIC * NODES);
-pub const OFFSETS: Range<usize> = after(POSITIONS, NODES);
-pub const KNOWLEDGE: Range<usize> = after(OFFSETS, NODES * KNOWN);
+pub const POSITIONS: Range<usize> = after(PROJECTION, METRIC * FITTED_NODES);
+pub const OFFSETS: Range<usize> = after(POSITIONS, FITTED_NODES);
+pub const KNOWLEDGE: Range<usize> = after(OFFSETS, FITTED_NODES * KNOWN);
 pub const OWN_WEIGHTS: Range<usize> = after(KNOWLEDGE, 2 * FEATURES);
 
 /// Where a share's own features lie in a frame, and their weights among the parameters.
@@ -43,7 +43,7 @@ pub fn own_features(share: usize) -> impl Iterator<Item = (usize, usize)> {
         .map(move |feature| (feature, weights + feature))
 }
 
-/// How far a frame's nodes trust a share's own features: always fully for the background's.
+/// The weight that a frame's nodes give a share's own features. For the background it is 1.
 #[inline(always)]
 pub fn trust<S: Simd>(simd: S, known: &[f32], share: usize) -> Vector<S> {
     if share < COARSE {
@@ -55,7 +55,7 @@ pub fn trust<S: Simd>(simd: S, known: &[f32], share: usize) -> Vector<S> {
 
 /// A fitted graph.
 #[derive(Clone)]
-pub struct Filter {
+pub struct FittedGraph {
     pub(super) parameters: Buffer,
 }
 
@@ -74,9 +74,16 @@ pub struct Pass {
 
 impl Pass {
     pub fn new(frames: usize) -> Self {
-        let [features, compared, points, affinities, known, own, shares] =
-            [FEATURES, COMPARED, METRIC, NODES, KNOWN, SHARES, SHARES]
-                .map(|width| Buffer::zeros(frames * width));
+        let [features, compared, points, affinities, known, own, shares] = [
+            FEATURES,
+            COMPARED,
+            METRIC,
+            FITTED_NODES,
+            KNOWN,
+            SHARES,
+            SHARES,
+        ]
+        .map(|width| Buffer::zeros(frames * width));
         Self {
             features,
             compared,
@@ -89,7 +96,7 @@ impl Pass {
     }
 }
 
-impl Filter {
+impl FittedGraph {
     /// Changes whenever stored parameters would no longer mean the same; profiles then refit.
     pub const VERSION: u16 = 2;
     pub const PARAMETERS: usize = OWN_WEIGHTS.end;
@@ -136,14 +143,14 @@ impl Filter {
         );
         // The kernel (6), normalised as in (17). Of −‖point − node‖², the point's own square
         // cancels, which leaves a product and an offset for each node.
-        product::<S, { NODES / LANES }>(
+        product::<S, { FITTED_NODES / LANES }>(
             simd,
             &pass.points,
             &parameters[POSITIONS],
             &mut pass.affinities,
         );
-        for graphs in pass.affinities.chunks_exact_mut(NODES) {
-            for at in starts(NODES) {
+        for graphs in pass.affinities.chunks_exact_mut(FITTED_NODES) {
+            for at in starts(FITTED_NODES) {
                 store(
                     load(simd, graphs, at) + load(simd, &parameters[OFFSETS], at),
                     graphs,

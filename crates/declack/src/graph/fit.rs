@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::coarse::COARSE;
 use super::context::{Context, FEATURES, LOOKAHEAD};
 use super::filter::*;
-use super::synthesis::{BLOCK, Object, Stock, Studio, normal};
+use super::synthesis::{BLOCK, Mixer, Object, Stock, normal};
 use crate::simd::*;
 
 const BATCH: usize = 256;
@@ -16,12 +16,12 @@ const WITHOUT_HITS: f32 = 0.3;
 /// An error in the background's share counts by this power of the band's level, between equal
 /// weights and plain energy. One in a transient's counts by twice the power, as hits do harm when loud.
 const BACKGROUND_EXPONENT: f32 = 0.25;
-/// Transients come first.
+/// The background's weight in the loss. It is low, as finding transients matters more.
 const BACKGROUND_WEIGHT: f32 = 0.5;
 /// Bands 30 dB over the mean count no more, or the loudest hits would be all that is learned.
 const LOUDEST: f32 = 1000.0;
 
-/// How long and how boldly to fit. A round is 72 s of measurement.
+/// The length and the learning rate of a fit. A round is 72 s of measurement.
 pub struct Effort {
     pub rounds: usize,
     pub peak_rate: f32,
@@ -34,8 +34,8 @@ struct Example {
     weights: [f32; SHARES],
 }
 
-impl Filter {
-    /// A graph that knows nothing yet.
+impl FittedGraph {
+    /// A graph with random parameters, from which to start fitting.
     pub(super) fn random() -> Self {
         let (mut rng, mut parameters) = (Rng::with_seed(0), Buffer::zeros(Self::PARAMETERS));
         for (range, spread) in [(PROJECTION, 0.08), (POSITIONS, 0.2), (KNOWLEDGE, 0.1)] {
@@ -52,20 +52,20 @@ impl Filter {
         Self { parameters }
     }
 
-    /// Goes on fitting, to blocks that each take one of the `objects`.
+    /// Fits the graph further. Each block of the measurement has the hits of one of `objects`.
     pub(super) fn fitted(mut self, stock: Stock, objects: &[&Object], effort: &Effort) -> Self {
-        let (mut studio, mut context) = (Studio::new(stock, 1), Context::new());
+        let (mut mixer, mut context) = (Mixer::new(stock, 1), Context::new());
         let (mut pass, mut back, mut adam) = (Pass::new(BATCH), Backward::new(), Adam::new());
         let mut examples = Vec::with_capacity(ROUND_BLOCKS * BLOCK);
         for round in 0..effort.rounds {
             examples.clear();
             for _ in 0..ROUND_BLOCKS {
-                let object = objects[studio.rng.usize(..objects.len())];
-                let object = (studio.rng.f32() > WITHOUT_HITS).then_some(object);
-                add_examples(&mut studio, object, &mut context, &mut examples);
+                let object = objects[mixer.rng.usize(..objects.len())];
+                let object = (mixer.rng.f32() > WITHOUT_HITS).then_some(object);
+                add_examples(&mut mixer, object, &mut context, &mut examples);
             }
             let mut order: Vec<&Example> = examples.iter().collect();
-            studio.rng.shuffle(&mut order);
+            mixer.rng.shuffle(&mut order);
             let remaining = 1.0 - round as f32 / effort.rounds as f32;
             for batch in order.chunks_exact(BATCH) {
                 for (row, example) in pass.features.chunks_mut(FEATURES).zip(batch) {
@@ -81,12 +81,12 @@ impl Filter {
 }
 
 fn add_examples(
-    studio: &mut Studio,
+    mixer: &mut Mixer,
     object: Option<&Object>,
     context: &mut Context,
     examples: &mut Vec<Example>,
 ) {
-    let block = studio.block(object);
+    let block = mixer.block(object);
     let mut example = Example {
         features: [0.0; FEATURES],
         shares: [0.0; SHARES],
@@ -120,7 +120,7 @@ impl Backward {
     fn new() -> Self {
         Self {
             by: Pass::new(BATCH),
-            gradient: Buffer::zeros(Filter::PARAMETERS),
+            gradient: Buffer::zeros(FittedGraph::PARAMETERS),
         }
     }
 
@@ -152,7 +152,7 @@ impl Backward {
             }
         }
         multiply(
-            view(&pass.affinities, NODES).transpose(),
+            view(&pass.affinities, FITTED_NODES).transpose(),
             view(&by.known, KNOWN),
             &mut gradient[KNOWLEDGE],
         );
@@ -163,14 +163,14 @@ impl Backward {
         );
         for (by, affinities) in by
             .affinities
-            .chunks_exact_mut(NODES)
-            .zip(pass.affinities.chunks_exact(NODES))
+            .chunks_exact_mut(FITTED_NODES)
+            .zip(pass.affinities.chunks_exact(FITTED_NODES))
         {
             let mut mean = splat(simd, 0.0);
-            for at in starts(NODES) {
+            for at in starts(FITTED_NODES) {
                 mean = load(simd, by, at).mul_add(load(simd, affinities, at), mean);
             }
-            for at in starts(NODES) {
+            for at in starts(FITTED_NODES) {
                 let by_exponent = (load(simd, by, at) - mean) * load(simd, affinities, at);
                 store(by_exponent, by, at);
                 add_to(simd, by_exponent, gradient, OFFSETS.start + at);
@@ -178,12 +178,12 @@ impl Backward {
         }
         multiply(
             view(&pass.points, METRIC).transpose(),
-            view(&by.affinities, NODES),
+            view(&by.affinities, FITTED_NODES),
             &mut gradient[POSITIONS],
         );
         multiply(
-            view(&by.affinities, NODES),
-            view(&parameters[POSITIONS], NODES).transpose(),
+            view(&by.affinities, FITTED_NODES),
+            view(&parameters[POSITIONS], FITTED_NODES).transpose(),
             &mut by.points,
         );
         multiply(
@@ -213,8 +213,8 @@ impl Adam {
 
     fn new() -> Self {
         Self {
-            mean: Buffer::zeros(Filter::PARAMETERS),
-            square: Buffer::zeros(Filter::PARAMETERS),
+            mean: Buffer::zeros(FittedGraph::PARAMETERS),
+            square: Buffer::zeros(FittedGraph::PARAMETERS),
             steps: 0.0,
         }
     }
@@ -238,7 +238,7 @@ impl Adam {
             );
             store(mean, &mut self.mean, at);
             store(square, &mut self.square, at);
-            // A point moves every affinity at once, so the metric takes smaller steps.
+            // A change in the projection moves every affinity at once, so it takes smaller steps.
             let rate = if at < PROJECTION.end {
                 rate / 4.0
             } else {
@@ -255,14 +255,14 @@ mod tests {
 
     #[test]
     fn gradient_matches_finite_differences() {
-        let (mut rng, mut filter) = (Rng::with_seed(3), Filter::random());
+        let (mut rng, mut filter) = (Rng::with_seed(3), FittedGraph::random());
         filter.parameters[OWN_WEIGHTS].fill_with(|| normal(&mut rng) * 0.2);
         let example = Example {
             features: std::array::from_fn(|_| normal(&mut rng)),
             shares: std::array::from_fn(|_| rng.f32()),
             weights: std::array::from_fn(|_| rng.f32()),
         };
-        let loss = |filter: &Filter| -> f64 {
+        let loss = |filter: &FittedGraph| -> f64 {
             let mut pass = Pass::new(1);
             pass.features.copy_from_slice(&example.features);
             filter.apply(&mut pass);

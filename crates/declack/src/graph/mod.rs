@@ -1,7 +1,7 @@
 //! The graph filter of Talmon et al., reworked.
 //!
-//! A frame's affinities to the graph's nodes, normalised, weight what is known at the nodes: each
-//! band's shares of transient and of background power. The nodes, what they know and the metric are
+//! A frame's affinities to the graph's nodes, normalised, weight the values stored at the nodes: each
+//! band's shares of transient and of background power. The nodes, their values and the metric are
 //! fitted to a synthetic measurement, made from the taught hits and stock speech.
 
 pub mod built_in;

@@ -42,7 +42,7 @@ impl Stage for GraphStage {
             self.estimator.speech_shares(&mut self.speech_shares);
             run!(simd => for at in starts(gains.len()) {
                 let gain = load(simd, gains, at);
-                // OM-LSA was told of a hit, which would count twice if it kept its full weight.
+                // During a hit both factors remove it, so OM-LSA's gain gets half its usual exponent.
                 let weighted = if transient.is_some() { gain } else { gain * gain };
                 store((weighted * load(simd, &self.speech_shares, at)).sqrt(), gains, at);
             });

@@ -11,13 +11,13 @@ use crate::simd::*;
 
 /// Frames (3 s) in a block: one talker, one object and one noise through one microphone.
 pub const BLOCK: usize = 300;
-/// Natural logarithms of power in a decibel.
+/// One decibel, as a natural logarithm of power.
 const DB: f32 = LN_10 / 10.0;
 
 /// Frames of band powers in half-decibel steps, one recording after another.
 pub type Statistics = [[u8; COARSE]];
 
-/// What hits are mixed with.
+/// The embedded speech and noise, as band powers, with which hits are mixed for fitting.
 #[derive(Clone, Copy)]
 pub struct Stock<'a> {
     /// Talkers.
@@ -26,7 +26,7 @@ pub struct Stock<'a> {
     pub noise: &'a Statistics,
 }
 
-/// The step that stands for a recording's mean frame.
+/// The stored byte that stands for the power of a recording's mean frame.
 pub const MEAN_STEP: f32 = 200.0;
 
 /// One object's hits in the graph's bands, each scaled so that its loudest frame has unit power.
@@ -63,7 +63,7 @@ pub struct Measured {
 }
 
 /// Makes blocks of the measurement.
-pub struct Studio<'a> {
+pub struct Mixer<'a> {
     stock: Stock<'a>,
     /// Frames of noise, each band fluctuating about 1 as far as its width allows.
     fluctuations: Vec<Coarse>,
@@ -73,7 +73,7 @@ pub struct Studio<'a> {
     pub rng: Rng,
 }
 
-impl<'a> Studio<'a> {
+impl<'a> Mixer<'a> {
     pub fn new(stock: Stock<'a>, seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let widths = coarse::pool(&[1.0; crate::bands::BANDS]);

@@ -18,9 +18,9 @@ const FLOOR: f32 = 1e-6;
 
 /// The bands that are compared: those below 8 kHz, as in the paper, that the audio can hold.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Features(usize);
+pub struct LogSpectrum(usize);
 
-impl Features {
+impl LogSpectrum {
     pub fn at_rate(rate: u32) -> Self {
         let heard = (0..LOW).filter(|&band| coarse::centre_hz(band) < rate as f32 / 2.0);
         Self(heard.count())
@@ -41,7 +41,7 @@ impl Features {
             .max(least)
     }
 
-    /// Zero in the other bands.
+    /// A frame's features, which are zero in the bands that are not compared.
     pub fn of(self, power: &Coarse, peak: f32) -> Coarse {
         let mut features = [0.0; COARSE];
         run!(simd => for at in starts(COARSE) {
@@ -51,7 +51,7 @@ impl Features {
         features
     }
 
-    /// Those of several frames, each with its peak, as columns.
+    /// The features of several frames, each with its peak, as columns.
     pub fn matrix<'a>(self, frames: impl Iterator<Item = (&'a Coarse, f32)>) -> Mat<f32> {
         let columns: Vec<Coarse> = frames.map(|(power, peak)| self.of(power, peak)).collect();
         Mat::from_fn(COARSE, columns.len(), |band, frame| columns[frame][band])

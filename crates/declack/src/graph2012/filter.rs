@@ -4,7 +4,7 @@ use faer::{Mat, MatRef};
 use fastrand::Rng;
 
 use super::Repair;
-use super::features::Features;
+use super::features::LogSpectrum;
 use super::kernel::{Kernel, KernelScratch, Widths, quantile};
 use super::kmeans::{columns, kmeans};
 use super::linear::Linear;
@@ -25,8 +25,8 @@ const FREE_SHARE: f32 = 1e-3;
 const THRESHOLD_QUANTILE: f32 = 0.97;
 
 /// From a frame's power to its transient power.
-pub struct Filter {
-    pub features: Features,
+pub struct EigenFilter {
+    pub features: LogSpectrum,
     kernel: Kernel,
     extension: Linear,
     expansion: Linear,
@@ -34,7 +34,7 @@ pub struct Filter {
     heeds_onsets: bool,
 }
 
-/// Room for [`Filter::estimate`].
+/// Room for [`EigenFilter::estimate`].
 #[derive(Clone)]
 pub struct Scratch {
     kernel: KernelScratch,
@@ -42,12 +42,12 @@ pub struct Scratch {
     estimate: Buffer,
 }
 
-impl Filter {
+impl EigenFilter {
     /// `measurement` is the paper's initial measurement, with these hits in it.
     pub fn fit(
         hits: &[Vec<Coarse>],
         measurement: &[Measured],
-        features: Features,
+        features: LogSpectrum,
         repair: Repair,
     ) -> Self {
         let (rng, all) = (&mut Rng::with_seed(0), 0..measurement.len());

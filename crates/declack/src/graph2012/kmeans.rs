@@ -3,7 +3,7 @@
 use faer::{Mat, MatRef};
 use fastrand::Rng;
 
-/// The nodes that k-means finds stop improving the filter after this many.
+/// Iterations of k-means. More do not improve the filter.
 const ITERATIONS: usize = 4;
 
 /// Column j holds the squared distances from point j to every centre.

@@ -1,4 +1,4 @@
-//! The product that runs in every frame. faer's may allocate, so they serve for fitting only.
+//! The product that runs in every frame. faer's products may allocate, so they serve for fitting only.
 
 use faer::MatRef;
 

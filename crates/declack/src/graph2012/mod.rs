@@ -25,7 +25,7 @@ pub enum Repair {
     KernelScale,
     /// Add nodes without transients, or normalising makes every frame a transient.
     SpeechNodes,
-    /// Filter the measurement's true transient power, not its noisy power.
+    /// EigenFilter the measurement's true transient power, not its noisy power.
     TransientTarget,
     /// Take no more than began suddenly, or vowels whose spectrum is like a hit's are removed.
     Onsets,

@@ -2,12 +2,12 @@ use std::sync::Arc;
 
 use super::Repair;
 use super::cache::Cache;
-use super::features::Features;
-use super::filter::{Filter, Scratch};
+use super::features::LogSpectrum;
+use super::filter::{EigenFilter, Scratch};
 use super::onsets::Onsets;
 use crate::graph::built_in;
 use crate::graph::coarse::{self, COARSE};
-use crate::graph::synthesis::{Object, Studio};
+use crate::graph::synthesis::{Mixer, Object};
 use crate::simd::Buffer;
 use crate::stage::{Framing, Spectrum, Stage};
 use crate::steady::Suppressor;
@@ -24,7 +24,7 @@ const LARGEST_SHARE: f32 = 100.0;
 /// The `graph-2012` method: the enhancement stage of Algorithm 1.
 #[derive(Clone)]
 pub struct Graph2012Stage {
-    filter: Arc<Filter>,
+    filter: Arc<EigenFilter>,
     scratch: Scratch,
     peak: f32,
     threshold_scale: f32,
@@ -36,7 +36,7 @@ pub struct Graph2012Stage {
 impl Graph2012Stage {
     /// One graph for the hits of all the profiles, with the repairs up to `repair`.
     pub fn new(framing: &Framing, profiles: &[Profile], repair: Repair) -> Self {
-        let filter = filter(Features::at_rate(framing.rate()), profiles, repair);
+        let filter = filter(LogSpectrum::at_rate(framing.rate()), profiles, repair);
         Self {
             scratch: filter.scratch(),
             filter,
@@ -58,26 +58,26 @@ impl PartialEq for Taught {
     }
 }
 
-fn filter(features: Features, profiles: &[Profile], repair: Repair) -> Arc<Filter> {
-    static FILTERS: Cache<(Features, Repair, Vec<Taught>), Filter> = Cache::new();
+fn filter(features: LogSpectrum, profiles: &[Profile], repair: Repair) -> Arc<EigenFilter> {
+    static FILTERS: Cache<(LogSpectrum, Repair, Vec<Taught>), EigenFilter> = Cache::new();
     let profiles = built_in::unless_taught(profiles);
     let taught = profiles.iter().cloned().map(Taught).collect();
     FILTERS.get_or_make((features, repair, taught), || {
         let objects: Vec<Object> = profiles.iter().map(Object::new).collect();
-        let (mut studio, mut turns) = (
-            Studio::new(built_in::stock(), 1).calm(),
+        let (mut mixer, mut in_turn) = (
+            Mixer::new(built_in::stock(), 1).calm(),
             objects.iter().cycle(),
         );
         let measurement: Vec<_> = (0..BLOCKS)
             .map(|block| {
                 (block % BLOCKS_PER_QUIET_ONE > 0)
-                    .then(|| turns.next())
+                    .then(|| in_turn.next())
                     .flatten()
             })
-            .flat_map(|object| studio.block(object))
+            .flat_map(|object| mixer.block(object))
             .collect();
         let hits: Vec<_> = objects.into_iter().flat_map(|object| object.0).collect();
-        Filter::fit(&hits, &measurement, features, repair)
+        EigenFilter::fit(&hits, &measurement, features, repair)
     })
 }
 
@@ -144,7 +144,7 @@ mod tests {
 
     #[test]
     fn finds_taught_hits_in_a_new_measurement_and_seldom_elsewhere() {
-        let features = Features::at_rate(16_000);
+        let features = LogSpectrum::at_rate(16_000);
         let click = |decay: f32| (0..8).map(|frame| [decay.powi(frame); BANDS]).collect();
         let source = Source {
             hits_found: 30,
@@ -156,10 +156,10 @@ mod tests {
         let taught = [Profile::new(&hits, source)];
         let filter = filter(features, &taught, Repair::LAST);
         let (object, mut scratch) = (Object::new(&taught[0]), filter.scratch());
-        let (mut studio, mut peak) = (Studio::new(built_in::stock(), 2).calm(), 0.0);
+        let (mut mixer, mut peak) = (Mixer::new(built_in::stock(), 2).calm(), 0.0);
         let mut onsets = Onsets::default();
         let (mut with_hit, mut without) = (Vec::new(), Vec::new());
-        for frame in (0..10).flat_map(|_| studio.block(Some(&object))) {
+        for frame in (0..10).flat_map(|_| mixer.block(Some(&object))) {
             peak = features.next_peak(peak, &frame.total, &[0.0; COARSE]);
             let found = filter
                 .estimate(&frame.total, peak, 1.0, &mut onsets, &mut scratch)

@@ -3,7 +3,7 @@
 use faer::{Col, Mat, MatRef, Side};
 use fastrand::Rng;
 
-use super::features::Features;
+use super::features::LogSpectrum;
 use super::kmeans::{columns, kmeans};
 use crate::graph::coarse::Coarse;
 
@@ -13,9 +13,9 @@ const KINDS: usize = 3;
 const LEVEL_SPREAD_DB: f32 = 18.0;
 /// A decay ends 25 dB below its hit's peak.
 const DECAY_DEPTH: f32 = 0.003;
-/// Half as many would do for one object; these leave room for several.
+/// The most training frames. Half as many would do for one object; these leave room for several.
 const MOST_FRAMES: usize = 256;
-/// Of too many frames, those with more of this power of their energy are likelier to be kept.
+/// If there are too many frames, each is sampled with a weight of its energy to this power.
 const ENERGY_EXPONENT: f32 = 0.3;
 /// L, the dimension of a local model.
 pub const DIRECTIONS: usize = 3;
@@ -30,13 +30,13 @@ pub struct TrainingSet {
 }
 
 impl TrainingSet {
-    pub fn new(hits: &[Vec<Coarse>], features: Features, rng: &mut Rng) -> Self {
+    pub fn new(hits: &[Vec<Coarse>], features: LogSpectrum, rng: &mut Rng) -> Self {
         let energy = |frame: &Coarse| features.total(frame);
         let peaks: Vec<usize> = (hits.iter())
             .map(|hit| (0..hit.len()).max_by(|&a, &b| energy(&hit[a]).total_cmp(&energy(&hit[b]))))
             .map(Option::unwrap_or_default)
             .collect();
-        // Kinds go by the attack's shape, whatever its level.
+        // Hits are grouped by the shape of their attack's spectrum, whatever its level.
         let attacks = hits.iter().zip(&peaks).map(|(hit, &peak)| &hit[peak]);
         let shapes = attacks.map(|frame| (frame, energy(frame).max(f32::MIN_POSITIVE)));
         let (_, kinds) = kmeans(features.matrix(shapes).as_ref(), KINDS, rng);
@@ -133,7 +133,7 @@ mod tests {
                 .collect()
         };
         let hits = [10, 32, 10, 32].map(hit);
-        let set = TrainingSet::new(&hits, Features::at_rate(16_000), &mut Rng::with_seed(1));
+        let set = TrainingSet::new(&hits, LogSpectrum::at_rate(16_000), &mut Rng::with_seed(1));
         let class = |m: usize| [0, 20].map(|band| set.frames[(band, m)] > -13.0);
         assert_eq!(set.types.len(), 20);
         for (a, b) in (0..20).flat_map(|a| (0..20).map(move |b| (a, b))) {

@@ -1,4 +1,5 @@
-/// The level's shares of a louder and of a quieter frame: it rises within a word and outlasts a pause.
+/// How far the level moves towards a louder frame, and towards a quieter one. So it rises within a
+/// word, and outlasts a pause.
 const ATTACK: f32 = 0.06;
 const RELEASE: f32 = 0.004;
 

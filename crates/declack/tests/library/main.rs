@@ -10,6 +10,7 @@ mod reference;
 mod removal;
 mod replacing;
 mod robustness;
+mod stereo;
 mod stretches;
 mod threads;
 

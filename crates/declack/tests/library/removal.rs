@@ -40,7 +40,6 @@ fn keystrokes_go_untaught_and_with_several_profiles() {
 #[test]
 fn steady_noise_goes() {
     let noise = hiss(SPEECH.len(), 0.02, 1);
-    let noisy = plus(&SPEECH, &noise);
     for method in QUICK {
         let change = change_db(
             &noise[2 * SECOND..],
@@ -50,14 +49,17 @@ fn steady_noise_goes() {
             change < -12.0,
             "{method} lowers noise alone by {change:.1} dB"
         );
-        // The published graph takes enough speech for hits to undo most of what it gains here.
-        let least_db = if method == Method::Graph2012 {
-            -0.5
+        // At an SNR of 10 dB, the published graph takes nearly as much speech as noise.
+        let faint_db = if method == Method::Graph2012 {
+            0.0
         } else {
             3.0
         };
-        let gain = snr_db(&SPEECH, &clean(&noisy, &taught(method))) - snr_db(&SPEECH, &noisy);
-        assert!(gain > least_db, "{method} gains {gain:.1} dB");
+        for (loudness, least_db) in [(1.0, faint_db), (2.5, 6.0)] {
+            let noisy = plus(&SPEECH, &scaled(&noise, loudness));
+            let gain = snr_db(&SPEECH, &clean(&noisy, &taught(method))) - snr_db(&SPEECH, &noisy);
+            assert!(gain > least_db, "{method} gains {gain:.1} dB");
+        }
     }
 }
 

@@ -5,12 +5,12 @@
 
 mod block;
 mod floor;
-mod hits;
 mod matrix;
 mod presence;
 mod smoother;
 mod solver;
 mod stage;
+mod transients;
 
 pub use stage::LowRankStage;
 

@@ -12,24 +12,24 @@ use super::smoother::{Smoother, weights};
 use crate::simd::*;
 
 const BIAS: f32 = -2.63;
-/// On the magnitude itself. It is negative: a peak that its neighbours lack is the noise's.
+/// The weight on the magnitude itself. It is negative: a peak that its neighbours lack is the noise's.
 const OWN_WEIGHT: f32 = -2.06;
 /// Added to the magnitude before its logarithm, since a dip in noise says nothing.
 const OWN_OFFSET: f32 = 0.3;
-/// On its average over neighbouring frames, whose weights fall by e in this many frames.
+/// The weight on its average over neighbouring frames, whose weights fall by e in this many frames.
 const LOCAL_WEIGHT: f32 = 3.2;
 const FRAMES_BEHIND: f32 = 1.43;
 const FRAMES_AHEAD: f32 = 1.09;
-/// On the average of that over neighbouring bins, whose weights fall by e in this many bins.
+/// The weight on the average of that over neighbouring bins, whose weights fall by e in this many bins.
 const BROAD_WEIGHT: f32 = 2.56;
 const BROAD_BINS: f32 = 5.5;
-/// On its average over seconds: a bin where speech has not been is unlikely to hold any now.
+/// The weight on its average over seconds: a bin where speech has not been is unlikely to hold any now.
 const LONG_TERM_WEIGHT: f32 = 2.48;
-/// On the frame's mean over its bins of noise, which rises with each blow of a pulsing noise.
+/// The weight on the frame's mean over its bins of noise, which rises with each blow of a pulsing noise.
 const PULSE_WEIGHT: f32 = -1.95;
 /// Added to the log odds in choosing those bins, so that only the plainest noise counts.
 const PULSE_MARGIN: f32 = 3.51;
-/// On the pattern of harmonics in the lowest 2 kHz, where a voice's are clearest.
+/// The weight on the pattern of harmonics in the lowest 2 kHz, where a voice's are clearest.
 const HARMONIC_WEIGHT: f32 = 7.42;
 const HARMONIC_BINS: usize = 64;
 /// Combs for pitches of 400 down to 70 Hz: from this many teeth in those bins, in steps of a half.

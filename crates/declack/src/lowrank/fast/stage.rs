@@ -1,7 +1,7 @@
 use super::block::Block;
 use super::floor::{BLOCKS_AHEAD, Floor};
-use super::hits::Hits;
 use super::presence::Presence;
+use super::transients::Transients;
 use super::{FRAMES, STRIDE, fade_in};
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum, Stage};
@@ -18,7 +18,7 @@ pub struct LowRankStage {
     oldest: usize,
     /// Blocks are counted from the first sound, so that silence before it changes nothing.
     has_started: bool,
-    hits: Hits,
+    transients: Transients,
     floor: Floor,
     presence: Presence,
     /// The two blocks that share the frames now being given their gains, the older first.
@@ -32,7 +32,7 @@ impl LowRankStage {
             waiting: vec![Buffer::zeros(bins); WAITING],
             oldest: 0,
             has_started: false,
-            hits: Hits::new(framing, profiles, WAITING),
+            transients: Transients::new(framing, profiles, WAITING),
             floor: Floor::new(bins),
             presence: Presence::new(bins),
             blocks: vec![Block::new(bins); 2],
@@ -68,7 +68,7 @@ impl Stage for LowRankStage {
     }
 
     fn set_controls(&mut self, controls: &Controls) {
-        self.hits.set_controls(controls);
+        self.transients.set_controls(controls);
     }
 
     fn step(&mut self, spectrum: &Spectrum, keep_background: bool, gains: &mut [f32]) -> bool {
@@ -84,14 +84,14 @@ impl Stage for LowRankStage {
         if !spectrum.is_silent() {
             self.floor.add(magnitude, self.oldest % STRIDE);
         }
-        self.hits
+        self.transients
             .step(spectrum, keep_background, self.oldest, &mut self.waiting);
         self.oldest = (self.oldest + 1) % WAITING;
         let frame = self.oldest % STRIDE;
         if frame == 0 {
             self.next_block();
         }
-        let hit = self.hits.gains(self.oldest);
+        let hit = self.transients.gains(self.oldest);
         if keep_background {
             self.fill_with_background(hit.is_some(), gains);
         } else {
@@ -113,7 +113,7 @@ impl Stage for LowRankStage {
     fn estimate(&self, what: Estimate, power: &[f32], out: &mut [f32]) -> bool {
         out.fill(0.0);
         if what == Estimate::TransientPower {
-            let gains = self.hits.gains(self.oldest).unwrap_or_default();
+            let gains = self.transients.gains(self.oldest).unwrap_or_default();
             for (out, (gain, power)) in out.iter_mut().zip(gains.iter().zip(power)) {
                 *out = (1.0 - gain) * power;
             }
@@ -133,7 +133,7 @@ impl Stage for LowRankStage {
     fn reset(&mut self) {
         self.waiting.iter_mut().for_each(|frame| frame.fill(0.0));
         (self.oldest, self.has_started) = (0, false);
-        self.hits.reset();
+        self.transients.reset();
         self.floor.reset();
         for _ in 0..self.blocks.len() {
             self.next_block();

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use super::channel::Channel;
-use super::lane::Lane;
+use super::delay_line::DelayLine;
 use super::link::Linker;
 use super::settings::Settings;
 use crate::stage::{Framing, Stage};
@@ -12,28 +12,28 @@ pub struct Step<'a> {
     /// Hops since the start of the audio.
     pub number: u64,
     pub channels: Range<usize>,
-    pub lanes: &'a mut [Lane],
+    pub lines: &'a mut [DelayLine],
     pub settings: &'a Settings,
     pub observer: &'a mut dyn FnMut(&Frame),
 }
 
-/// What a pass's output is used for in one step.
+/// What a runner's output is used for in one step.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     WarmingUp,
     FadingIn,
-    /// Heard, but the frames are reported by the pass that fades in over it.
+    /// Heard, but the frames are reported by the runner that fades in over it.
     FadingOut,
     Heard,
 }
 
 /// A method running over every channel, continuously from a fresh state.
-pub struct Pass {
+pub struct Runner {
     channels: Vec<Channel>,
     linker: Linker,
 }
 
-impl Pass {
+impl Runner {
     pub fn new(framing: &Framing, stages: impl Iterator<Item = Box<dyn Stage>>) -> Self {
         let channels: Vec<_> = stages.map(|stage| Channel::new(framing, stage)).collect();
         Self {
@@ -57,14 +57,14 @@ impl Pass {
     pub fn run(&mut self, step: &mut Step, role: Role, position: Option<usize>) {
         let settings = step.settings;
         for index in step.channels.clone() {
-            let hop = step.lanes[index].newest();
+            let hop = step.lines[index].newest();
             self.channels[index].listen(hop, settings.controls.keep_background);
         }
         if step.channels.len() > 1 {
             self.linker.link(&mut self.channels, &settings.controls);
         }
         for index in step.channels.clone() {
-            let (channel, lane) = (&mut self.channels[index], &mut step.lanes[index]);
+            let (channel, line) = (&mut self.channels[index], &mut step.lines[index]);
             channel.limit_gains(settings.least_gain);
             if let (Role::FadingIn | Role::Heard, Some(position)) = (role, position) {
                 (step.observer)(&channel.frame(index, position));
@@ -72,8 +72,8 @@ impl Pass {
             let removed = channel.remove(settings);
             match role {
                 Role::WarmingUp => {}
-                Role::FadingIn => lane.fade_to(removed, settings),
-                Role::FadingOut | Role::Heard => lane.play(removed, settings),
+                Role::FadingIn => line.fade_to(removed, settings),
+                Role::FadingOut | Role::Heard => line.play(removed, settings),
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::{Controls, Profile};
 const LEAST_GAIN: f32 = 0.03;
 
 #[derive(Clone)]
-pub struct Hits {
+pub struct Transients {
     estimator: TransientEstimator,
     is_taught: bool,
     is_listening: bool,
@@ -17,7 +17,7 @@ pub struct Hits {
     slots: Vec<(bool, Buffer)>,
 }
 
-impl Hits {
+impl Transients {
     pub fn new(framing: &Framing, profiles: &[Profile], slots: usize) -> Self {
         Self {
             estimator: TransientEstimator::new(framing, profiles),

@@ -6,7 +6,7 @@ use crate::stft::sanitise;
 
 /// One channel's samples on their way in and out: blocks become hops, and the input is delayed to
 /// meet what is removed from it.
-pub struct Lane {
+pub struct DelayLine {
     rate: u32,
     hop: usize,
     latency: usize,
@@ -26,7 +26,7 @@ pub struct Lane {
     blend: Option<[f32; 2]>,
 }
 
-impl Lane {
+impl DelayLine {
     pub fn new(framing: &Framing, latency: usize) -> Self {
         let hop = framing.hop();
         Self {
