@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 import soundfile
@@ -29,6 +30,7 @@ class Case:
     clean: Audio | None = None  # None for a real recording, which has no reference.
     transient: Audio | None = None  # The transient part of `noisy`.
     teach: Audio | None = None  # Other hits of the same object, without speech, at another gain.
+    asks: Literal["speech", "keeping", "silence"] = "speech"  # What the measures look for.
 
 
 def resample(x: NDArray[Float], source: int, target: int) -> NDArray[Float]:
@@ -172,6 +174,74 @@ def untouched(corpus: Path) -> Iterator[Case]:
         yield finish(name, rate, clean, np.zeros_like(clean), teach=teach)
 
 
+def at_level(x: Audio, level: float) -> Audio:
+    return x * level / rms(x)
+
+
+def quiet_room(corpus: Path, n: int, length: int, level: float, rng: Generator) -> Audio:
+    steady = [p for p in files(corpus / "background") if re.search("air|fan|dryer", p.name)]
+    return at_level(excerpt(load(steady[n % len(steady)], STORED_RATE), length, rng), level)
+
+
+def typed(corpus: Path, n: int, length: int, level: float, rng: Generator) -> tuple[Audio, Audio]:
+    """Four keystrokes a second, and a lesson with that keyboard's other keys."""
+    keyboards = files(corpus / "transients" / "keyboard")
+    hits = events(keyboards[n % len(keyboards)], STORED_RATE)
+    starts = rng.integers(length, size=4 * length // STORED_RATE)
+    keys = at_level(scatter(hits[1::2], starts, length, rng), level)
+    return keys, lesson(hits[::2], np.abs(keys).max(), level * db(-30), STORED_RATE, rng)
+
+
+def soft_keys(corpus: Path) -> Iterator[Case]:
+    """Four seconds of talk, then four of quiet typing. The room is part of the reference."""
+    for n in range(12):
+        rng, half = seeded(name := f"soft-{n}"), 4 * STORED_RATE
+        speech = talk(corpus, STORED_RATE, 4, 1, rng)
+        keys, teach = typed(corpus, n, half, rms(speech) * db((-25, -30)[n % 2]), rng)
+        clean = np.pad(speech, (0, half)) + quiet_room(corpus, n, 2 * half, rms(speech) * db(-38), rng)
+        yield finish(name, STORED_RATE, clean, np.zeros(2 * half), np.pad(keys, (half, 0)), teach)
+
+
+def voices(corpus: Path) -> Iterator[Case]:
+    """Three seconds of talk, then up to ten of some other use of the voice."""
+    for n, path in enumerate(files(corpus / "voices")):
+        rng = seeded(path.stem)
+        speech = talk(corpus, STORED_RATE, 3, 1, rng)
+        voice = at_level(load(path, STORED_RATE)[: 10 * STORED_RATE], rms(speech))
+        clean = np.pad(np.concatenate([speech, voice]), (0, STORED_RATE // 2))
+        room = quiet_room(corpus, n, len(clean), rms(speech) * db(-35), rng)
+        yield replace(finish(path.stem, STORED_RATE, clean, room), asks="keeping")
+
+
+def music(has_typing: bool, corpus: Path) -> Iterator[Case]:
+    """Music alone for six seconds, and then 15 dB quieter under six of talk."""
+    half = 6 * STORED_RATE
+    fader = db(1) ** np.interp(np.arange(2 * half) / STORED_RATE, [5.5, 6.5], [0, -15])
+    for n, path in enumerate(files(corpus / "music")):
+        rng = seeded(path.stem)
+        speech = talk(corpus, STORED_RATE, 6, 1, rng)
+        tune = at_level(excerpt(load(path, STORED_RATE), 2 * half, rng), rms(speech))
+        room, keys, teach = quiet_room(corpus, n, 2 * half, rms(speech) * db(-45), rng), None, None
+        if has_typing:
+            keys, teach = typed(corpus, n, half, rms(speech) * db(-8), rng)
+            keys = np.pad(keys, (half, 0))
+        clean = tune * fader + np.pad(speech, (half, 0))
+        yield replace(finish(path.stem, STORED_RATE, clean, room, keys, teach), asks="keeping")
+
+
+def pauses(corpus: Path) -> Iterator[Case]:
+    """Five seconds of talk and a minute without, in one background. Every third has typing too."""
+    length = 65 * STORED_RATE
+    for n, path in enumerate(files(corpus / "background")):
+        rng = seeded(path.stem)
+        speech, keys, teach = talk(corpus, STORED_RATE, 5, 1, rng), None, None
+        noise = at_level(load(path, STORED_RATE)[2 * STORED_RATE :], rms(speech) * db(-15))
+        if n % 3 == 0:
+            keys, teach = typed(corpus, n, length, rms(speech) * db(-10), rng)
+        clean, looped = np.pad(speech, (0, length - len(speech))), np.resize([noise, noise[::-1]], length)
+        yield replace(finish(path.stem, STORED_RATE, clean, looped, keys, teach), asks="silence")
+
+
 def narrowband(noises: str, repeats: int, corpus: Path) -> Iterator[Case]:
     """Sun and Qin: NOIZEUS sentences at 8 kHz, at each SNR in turn."""
     sentences, rate, n = files(corpus / "noizeus" / "clean"), 8_000, 0
@@ -201,7 +271,13 @@ SETS: dict[str, Callable[[Path], Iterator[Case]]] = {
     "paper-knock": partial(paper, "knock"),
     "typing": partial(everyday, ("keyboard",), 6.0),
     "knocks": partial(everyday, ("knock", "household"), 2.0),
+    "unusual": partial(everyday, ("unusual",), 1.5),
+    "soft-keys": soft_keys,
     "background": background,
+    "pauses": pauses,
+    "voices": voices,
+    "music": partial(music, False),
+    "music-typing": partial(music, True),
     "clean": untouched,
     "noizeus": partial(narrowband, "noizeus/noise", 2),
     "jackhammer": partial(narrowband, "jackhammer", 2),

@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 from report import heading, table
+
 from tools import DECLACK, ROOT, call, cpu_seconds
 
 LONG = 600  # seconds

@@ -18,6 +18,7 @@ import soundfile
 from cases import Audio, typing_audio
 from report import arguments, heading, table
 from systems import learn, write
+
 from tools import BUILT, DECLACK, METHODS, OUTPUT, ROOT, TEACHABLE, call, cpu_seconds
 
 TIMERS: dict[str, list[object]] = {

@@ -10,6 +10,7 @@ from cases import NARROW_BAND_SNRS, files, load
 from matplotlib.figure import Figure
 from report import heading, table
 from scoring import Scorer, Scores, arguments, average
+
 from tools import OUTPUT, call
 
 FIGURES = {

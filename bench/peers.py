@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from cases import resample
 from numpy.typing import ArrayLike, NDArray
+
 from tools import call
 
 Audio = NDArray[np.float32]

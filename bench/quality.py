@@ -7,6 +7,7 @@ from cases import SETS
 from peers import PEERS
 from report import heading, table
 from scoring import Scorer, arguments
+
 from tools import METHODS, TEACHABLE
 
 COLUMNS = {
@@ -16,6 +17,10 @@ COLUMNS = {
     "sdr": ("SDR", 1),
     "hit_snr_gain": ("Hit SNR gain", 1),
     "hit_lsd_gain": ("Hit LSD gain", 1),
+    "snr": ("SNR", 1),
+    "worst_kept": ("Worst kept", 1),
+    "removed": ("Removed", 1),
+    "late_removed": ("Removed late", 1),
     "dnsmos_ovrl": ("DNSMOS overall", 2),
     "dnsmos_sig": ("DNSMOS speech", 2),
     "dnsmos_bak": ("DNSMOS background", 2),
@@ -24,10 +29,22 @@ COLUMNS = {
 
 def main() -> None:
     parser = arguments(__doc__)
-    sets = ["typing", "knocks", "background", "clean", "voicebank", "real"]
+    sets = [
+        "typing",
+        "knocks",
+        "unusual",
+        "background",
+        "pauses",
+        "voices",
+        "music",
+        "music-typing",
+        "clean",
+        "voicebank",
+        "real",
+    ]
     peers = ["rnnoise", "gtcrn", "deepfilternet3", "webrtc-keyboard"]
     parser.add_argument("--sets", nargs="+", choices=SETS, default=sets)
-    parser.add_argument("--methods", nargs="*", choices=METHODS, default=["neural", "graph"])
+    parser.add_argument("--methods", nargs="*", choices=METHODS, default=["studio", "neural", "graph"])
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=peers)
     options = parser.parse_args()
     scorer = Scorer(options.corpus, options.cases)

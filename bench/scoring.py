@@ -17,6 +17,7 @@ import report
 from cases import NARROW_BAND, SETS, Case
 from measures import measure
 from systems import System
+
 from tools import OUTPUT
 
 Scores = dict[str, float]

@@ -16,6 +16,7 @@ from cases import typing_audio
 from peers import PEERS
 from report import arguments, heading, table
 from systems import learn, write
+
 from tools import DECLACK, METHODS, TEACHABLE, call, cpu_seconds
 
 RATES = (16_000, 48_000)

@@ -13,6 +13,7 @@ import numpy as np
 import soundfile
 from cases import Audio, Case
 from peers import PEERS
+
 from tools import BUILT, DECLACK, call
 from tools import OUTPUT as KEPT
 

@@ -10,6 +10,7 @@ import systems
 from cases import Case
 from report import heading, table
 from scoring import Scorer, arguments, average
+
 from tools import DECLACK
 
 SETS = ["paper-keyboard", "paper-household", "paper-knock", "typing", "knocks"]
