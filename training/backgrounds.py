@@ -10,15 +10,16 @@ from sounds import (
     SECONDS,
     Sound,
     at_speed,
+    by_length,
     convolved,
     db,
     equaliser,
     excerpt,
+    in_room,
     log_uniform,
-    narrowed,
+    phase_of,
     pick,
     resonances,
-    room_response,
     unit,
     wander,
     white,
@@ -28,19 +29,17 @@ LONG = 8  # Seconds; each scene takes another excerpt.
 assert LONG > SECONDS
 
 
-def in_room(samples: Audio, corpus: Corpus, rate: int, rng: Generator) -> Audio:
-    """The sound from across a room."""
-    response = room_response(pick(corpus.rooms, rng), rng.uniform(-6, 12), 0.6)
-    return convolved(samples, response if rate == FULL_RATE else narrowed(response))
+def distant(samples: Audio, corpus: Corpus, rate: int, rng: Generator) -> Audio:
+    return in_room(samples, pick(corpus.rooms, rng), rng.uniform(-6, 12), 0.6, rate)
 
 
 def recorded(corpus: Corpus, rate: int, rng: Generator) -> Audio:
-    source = pick(corpus.backgrounds, rng, [len(source) ** 0.4 for source in corpus.backgrounds])
-    speed = log_uniform(0.45, 1.6, rng) if rng.random() < 0.7 else 1
+    source = by_length(corpus.backgrounds, 0.4, rng)
+    speed = log_uniform(0.55, 1.5, rng) if rng.random() < 0.6 else 1
     samples = at_speed(source, speed * FULL_RATE / rate, LONG * rate, rng)
     samples = samples[::-1] if rng.random() < 0.3 else samples
     # Most of the recordings were made outdoors.
-    return in_room(samples, corpus, rate, rng) if rng.random() < 0.3 else samples
+    return distant(samples, corpus, rate, rng) if rng.random() < 0.3 else samples
 
 
 def coloured(corpus: Corpus, rate: int, rng: Generator) -> Audio:
@@ -103,15 +102,17 @@ def crackle(corpus: Corpus, rate: int, rng: Generator) -> Audio:
 
 
 def calls(corpus: Corpus, rate: int, rng: Generator) -> Audio:
-    """Gliding or keyed tones above a voice's pitch, like birds, sirens, brakes and alarms."""
+    """Tones that no person makes: too high, like birds and brakes, or too steady, like alarms."""
     count = LONG * rate
-    glide = log_uniform(0.002, 0.3, rng) * wander(count, LONG * log_uniform(0.5, 40, rng), rng)
-    hz = (log_uniform(550, 5000, rng) * np.exp(glide)).clip(max=0.45 * rate)
-    phase = (2 * np.pi * (np.cumsum(hz / rate, dtype=np.float64) % 1)).astype(np.float32)
+    is_steady = rng.random() < 0.4
+    depth = 1e-4 if is_steady else log_uniform(0.002, 0.2, rng)
+    glide = depth * wander(count, LONG * log_uniform(0.5, 40, rng), rng)
+    hz = (log_uniform(550 if is_steady else 3200, 7000, rng) * np.exp(glide)).clip(max=0.45 * rate)
+    phase = phase_of(hz, rate)
     overtones = (np.sin(n * phase) * db(rng.uniform(-40, -3)) for n in (2, 3) if n * hz.max() < rate / 2)
     keying = wander(count, LONG * log_uniform(0.7, 20, rng), rng) + rng.uniform(-0.8, 1.5)
     tone = (np.sin(phase) + sum(overtones)) * (keying * log_uniform(1, 10, rng)).clip(0, 1)
-    return over_noise(in_room(tone, corpus, rate, rng), corpus, rate, rng)
+    return over_noise(distant(tone, corpus, rate, rng), corpus, rate, rng)
 
 
 def over_noise(samples: Audio, corpus: Corpus, rate: int, rng: Generator) -> Audio:
@@ -124,11 +125,11 @@ def babble(corpus: Corpus, rate: int, rng: Generator) -> Audio:
         excerpt(pick(corpus.speech, rng), LONG * rate, rng) for _ in range(round(log_uniform(4, 30, rng)))
     )
     crowd = np.asarray(sum(unit(voice) * db(rng.uniform(-6, 0)) for voice in voices), np.float32)
-    return in_room(crowd, corpus, rate, rng)
+    return distant(crowd, corpus, rate, rng)
 
 
 def background(corpus: Corpus, rate: int, rng: Generator) -> Sound:
-    kinds = {recorded: 30, coloured: 13, surging: 14, pounding: 6, hum: 9, crackle: 6, calls: 4, babble: 18}
+    kinds = {recorded: 42, coloured: 10, surging: 12, pounding: 5, hum: 10, crackle: 3, calls: 2, babble: 16}
     make = pick(list(kinds), rng, list(kinds.values()))
     rate = SPEECH_RATE if make is babble else rate
     return Sound.of(unit(make(corpus, rate, rng)), rate)

@@ -1,23 +1,27 @@
-"""Batches for training: every spare core makes scenes, and lanes draw from the latest."""
+"""Batches for training: lanes go through scenes that they draw from the latest made."""
 
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from corpus import Corpus
-from scenes import Scene, Studio
-from sounds import FRAMES
+from scenes import Scene, Scenery
+from sounds import FRAMES, pick
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-SHELF = 768  # Scenes to draw from.
+HAS_BFLOAT16 = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+PRECISION = torch.bfloat16 if HAS_BFLOAT16 else torch.float32
+SHELF = 600  # Scenes to draw from.
 POOL = 240  # Backgrounds in use at once. With few, the network learns each by heart as it goes by.
-CARRIED = 0.25  # The share of scenes that go on from the last one's state, as a long recording does.
+USES = 2.5  # How often a scene is drawn, on average. Making one costs a quarter of learning from it.
+CARRIED = 0.3  # The share of scenes that go on from the last one's state, as a long recording does.
 
 
 class Batch(NamedTuple):
@@ -25,11 +29,13 @@ class Batch(NamedTuple):
 
     features: Tensor
     spectrum: Tensor  # With one more frame at each end.
-    speech: Tensor
+    wanted: Tensor
     powers: Tensor
+    talk: Tensor
     nodes: Tensor
     taught: Tensor
-    continues: Tensor  # Whether the network keeps its state from the last batch.
+    removes_music: Tensor
+    continues: Tensor  # Whether the networks keep their state from the last batch.
 
 
 class Scenes(IterableDataset[Scene]):
@@ -38,57 +44,52 @@ class Scenes(IterableDataset[Scene]):
 
     def __iter__(self) -> Iterator[Scene]:
         worker = get_worker_info()
-        assert worker is not None
-        rng = np.random.default_rng([*self.seed, worker.id])
-        return iter(Studio(self.corpus, rng, POOL // worker.num_workers + 1).scene, None)
+        index, count = (worker.id, worker.num_workers) if worker else (0, 1)
+        return iter(
+            Scenery(self.corpus, np.random.default_rng([*self.seed, index]), POOL // count + 8).scene, None
+        )
 
 
-def scene_stacks(corpus: Corpus, seed: list[int], count: int) -> Iterator[Scene]:
-    """`count` new scenes at a time, on the device."""
-    workers = max((os.cpu_count() or 1) - 1, 1)
-    loader = DataLoader(
-        Scenes(corpus, seed), count, num_workers=workers, prefetch_factor=6, pin_memory=DEVICE.type == "cuda"
-    )
-    return (Scene(*(part.to(DEVICE, non_blocking=True) for part in stack)) for stack in loader)
+def scenes(corpus: Corpus, seed: list[int]) -> Iterator[Scene]:
+    """Beside a GPU, every spare core makes them. A CPU is better kept at one job at a time."""
+    workers = len(os.sched_getaffinity(0)) - 1 if DEVICE.type == "cuda" else 0
+    loader = DataLoader(Scenes(corpus, seed), None, num_workers=workers)
+    return (Scene(*(part.to(DEVICE) for part in scene)) for scene in loader)
 
 
-def stretch(scenes: Scene, which: Tensor, start: Tensor, frames: int, continues: Tensor) -> Batch:
-    around = (start + torch.arange(-1, frames + 1, device=DEVICE)[:, None]).clamp(0, FRAMES - 1)
-    within = around[1:-1]
+def stretches(lanes: list[tuple[Scene, int]], frames: int, continues: list[bool]) -> Batch:
+    """From each scene, the frames from its start on."""
+    within = [Scene(*(part[at : at + frames] for part in scene[:5]), *scene[5:]) for scene, at in lanes]
+    around = torch.arange(-1, frames + 1, device=DEVICE)
+    spectra = [scene.spectrum[(at + around).clamp(0, len(scene.spectrum) - 1)] for scene, at in lanes]
+    features, _, wanted, powers, talk, *whole = zip(*within, strict=True)
     return Batch(
-        scenes.features[which, within],
-        scenes.spectrum[which, around],
-        scenes.speech[which, within],
-        scenes.powers[which, within],
-        scenes.nodes[which],
-        scenes.taught[which],
-        continues,
+        *(torch.stack(list(parts), 1) for parts in (features, spectra, wanted, powers, talk)),
+        *map(torch.stack, whole),
+        torch.tensor(continues, device=DEVICE),
     )
 
 
-def whole_scenes(corpus: Corpus, count: int) -> Batch:
-    """The same scenes every time, less those without speech."""
-    stacks = [stack for _, stack in zip(range(count // 8), scene_stacks(corpus, [0], 8), strict=False)]
-    scenes = Scene(*map(torch.cat, zip(*stacks, strict=True)))
-    which = scenes.speech.flatten(1).any(1).nonzero()[:, 0]
-    return stretch(scenes, which, torch.zeros_like(which), FRAMES, which < 0)
+def whole_scenes(corpus: Corpus, batch_count: int, lanes: int) -> list[Batch]:
+    """The same scenes every time."""
+    made = iter(Scenes(corpus, [0]))
+    drawn = (
+        [Scene(*(part.to(DEVICE) for part in next(made))) for _ in range(lanes)] for _ in range(batch_count)
+    )
+    return [stretches([(scene, 0) for scene in batch], FRAMES, [False] * lanes) for batch in drawn]
 
 
-def batches(corpus: Corpus, seed: list[int], lanes: int, frames: int, fresh: int) -> Iterator[Batch]:
-    """Each lane goes through a scene in order, so that the network learns from states it made itself.
-
-    `fresh` scenes on the shelf are replaced for each batch.
-    """
-    stacks = scene_stacks(corpus, seed, fresh)
-    shelf = Scene(*(part.new_empty(SHELF // fresh * fresh, *part.shape[1:]) for part in next(stacks)))
-    start = torch.arange(lanes, device=DEVICE) * frames % FRAMES
-    which = torch.arange(lanes, device=DEVICE)
-    for index, stack in enumerate(stacks):
-        for row, part in zip(shelf, stack, strict=True):
-            row[index * fresh % len(row) :][:fresh] = part
-        stocked = min((index + 1) * fresh, len(shelf.taught))
-        if stocked >= lanes:
-            which = which.where(start > 0, torch.randint_like(which, stocked))
-            continues = (start > 0) | (torch.rand(lanes, device=DEVICE) < CARRIED)
-            yield stretch(shelf, which, start, frames, continues)
-            start = (start + frames) % FRAMES
+def batches(corpus: Corpus, seed: list[int], lane_count: int, frames: int) -> Iterator[Batch]:
+    """Each lane goes through a scene in order, so that the networks learn from states they made themselves."""
+    made, rng = scenes(corpus, seed), np.random.default_rng(seed)
+    shelf = deque((next(made) for _ in range(SHELF // 4)), SHELF)
+    lanes = [(shelf[lane % len(shelf)], lane * frames % FRAMES) for lane in range(lane_count)]
+    while True:
+        yield stretches(lanes, frames, [at > 0 or rng.random() < CARRIED for _, at in lanes])
+        for lane, (scene, at) in enumerate(lanes):
+            if at + 2 * frames <= len(scene.talk):
+                lanes[lane] = scene, at + frames
+                continue
+            if rng.random() < 1 / USES:
+                shelf.append(next(made))
+            lanes[lane] = pick(shelf, rng), 0

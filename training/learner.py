@@ -6,21 +6,21 @@ import copy
 
 import loss
 import torch
-from feed import DEVICE, Batch
-from model import Network
+from feed import DEVICE, HAS_BFLOAT16, PRECISION, Batch
+from network import Networks
 from optimiser import Optimiser
 from torch import Tensor
 
-AVERAGING = 0.997  # The weights that ship are a running average over a few hundred steps.
-LOSS_SCALE = 4096.0  # Keeps 16-bit gradients from rounding to zero.
-PRECISION = torch.float16 if DEVICE.type == "cuda" else torch.float32
+AVERAGING = 0.998  # The weights that ship are a running average over some hundreds of steps.
 
 
-def evaluate(network: Network, batch: Batch, state: Tensor) -> tuple[dict[str, Tensor], Tensor]:
-    """The loss's terms, and the network's state after the batch."""
-    with torch.autocast("cuda", enabled=DEVICE.type == "cuda", cache_enabled=False):
-        outputs, state = network(batch.features.to(PRECISION), batch.nodes, batch.taught, state)
-    return loss.terms(outputs, batch.spectrum.float(), batch.speech.float(), batch.powers.float()), state
+def evaluate(networks: Networks, batch: Batch, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """A row of the loss's terms for each network, the error in telling music, and the state after the batch."""
+    with torch.autocast(DEVICE.type, torch.bfloat16, enabled=HAS_BFLOAT16, cache_enabled=False):
+        inputs = batch.features.to(PRECISION), batch.nodes, batch.taught, batch.removes_music
+        neural, studio, music, state = networks(*inputs, state)
+    terms = torch.stack([loss.terms(neural, batch, False), loss.terms(studio, batch, True)])
+    return terms, loss.music_error(music, batch), state
 
 
 class Learner:
@@ -29,12 +29,12 @@ class Learner:
     Whatever a step reads or keeps is therefore a tensor that is changed in place.
     """
 
-    def __init__(self, network: Network, lanes: int) -> None:
-        self.average = copy.deepcopy(network).to(DEVICE).requires_grad_(False)
-        self.network = network.to(DEVICE)
-        self.optimiser = Optimiser(self.network)
-        self.state = torch.zeros(lanes, network.state_size, device=DEVICE)
-        self.totals = torch.zeros(len(loss.WEIGHTS), device=DEVICE)
+    def __init__(self, networks: Networks, lanes: int) -> None:
+        self.average = copy.deepcopy(networks).to(DEVICE).requires_grad_(False)
+        self.networks = networks.to(DEVICE)
+        self.optimiser = Optimiser(self.networks)
+        self.state = torch.zeros(lanes, sum(networks.state_sizes), device=DEVICE)
+        self.totals = torch.zeros(2, len(loss.WEIGHTS), device=DEVICE)
         self.rate = torch.zeros((), device=DEVICE)
         self.recorded: tuple[torch.cuda.CUDAGraph, Batch] | None = None
 
@@ -59,18 +59,17 @@ class Learner:
         return graph, inputs
 
     def descend(self, batch: Batch) -> None:
-        self.network.zero_grad()
-        terms, state = evaluate(self.network, batch, self.state * batch.continues[:, None])
-        values = torch.stack(list(terms.values()))
-        (values.sum() * LOSS_SCALE).backward()  # type: ignore[no-untyped-call]
+        self.networks.zero_grad()
+        terms, music_error, state = evaluate(self.networks, batch, self.state * batch.continues[:, None])
+        (terms.sum() + music_error).backward()  # type: ignore[no-untyped-call]
         with torch.no_grad():
             self.state.copy_(state.nan_to_num(0, 0, 0))
-            self.totals += values
-            parameters = list(self.network.parameters())
-            for parameter in parameters:
+            self.totals += terms
+            for parameter in self.networks.parameters():
                 assert parameter.grad is not None
-                parameter.grad.nan_to_num_(0, 0, 0).div_(LOSS_SCALE)
-            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
+                parameter.grad.nan_to_num_(0, 0, 0)
+            for network in self.networks.children():
+                torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             self.optimiser.step(self.rate)
-            for parameter, mean in zip(parameters, self.average.parameters(), strict=True):
+            for parameter, mean in zip(self.networks.parameters(), self.average.parameters(), strict=True):
                 mean.lerp_(parameter, 1 - AVERAGING)

@@ -2,35 +2,30 @@
 
 from __future__ import annotations
 
-import math
-
 import torch
-from feed import DEVICE
-from model import FILTERED_BINS, Outputs
+from feed import DEVICE, Batch
+from network import Outputs
+from synthesis import SIZE, filtered, resynthesise
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
+from torch.nn.functional import binary_cross_entropy_with_logits
 
-SIZE, HOP, LOW_BANDS = 512, 160, 112
+LOW_BANDS = 112
 COMPRESSION = 0.3
+LOSS_OF_WANTED = 0.7  # Wanted sound that is lost is counted again, this many times.
 WEIGHTS = {
     "spectrum": 110.0,
-    "snr": 0.11,
+    "snr": 0.13,
     "likeness": 0.7,
     "envelope": 0.7,
     "loudness": 0.55,
     "top": 120.0,
     "background": 50.0,
-    "hit": 0.15,
+    "background_snr": 0.03,
+    "hit": 0.25,
+    "talk": 0.1,
 }
-
-# The engine's synthesis window at 16 kHz, undoing its analysis window and scaling.
-_n = torch.arange(2 * HOP, device=DEVICE) + 0.5
-_rise = torch.sin(math.pi / 2 * (_n[:HOP] + SIZE - 2 * HOP) / (SIZE - HOP))
-_analysis = torch.cat([_rise, torch.cos(math.pi / 2 * _n[:HOP] / HOP)])
-SYNTHESIS = SIZE * torch.sin(math.pi / 2 * _n / HOP) ** 2 / _analysis
-BAND_BINS = torch.tensor([1.0] * 64 + [2.0] * 32 + [8.0] * 16, device=DEVICE)
-# The turn in one hop of a tone at each bin's centre.
-HOP_TURN = (2j * math.pi * HOP / SIZE * torch.arange(FILTERED_BINS, device=DEVICE)).exp()
+MUSIC_WEIGHT = 0.08
+BAND_BINS = torch.tensor([1.0] * 64 + [2.0] * 32 + [8.0] * 16 + [32.0] * 16, device=DEVICE)
 HANN = torch.hann_window(SIZE, device=DEVICE) / SIZE
 
 
@@ -48,33 +43,6 @@ def _bark_bands() -> tuple[Tensor, Tensor]:
 BARK, THRESHOLD = (part.to(DEVICE) for part in _bark_bands())
 CRITICAL = BARK[:, 2:38].unflatten(1, (-1, 2)).sum(-1)  # From 150 Hz to 4.5 kHz.
 LISTENING_POWER = 7e9  # Puts speech of unit power at about 90 dB over the threshold of hearing.
-
-
-def as_complex(pairs: Tensor) -> Tensor:
-    return torch.view_as_complex(pairs.unflatten(-1, (-1, 2)))
-
-
-def filtered(outputs: Outputs, spectrum: Tensor) -> Tensor:
-    """What the engine keeps of the spectrum, which has one more frame at each end."""
-    low, high = spectrum.tensor_split([2 * FILTERED_BINS], -1)
-    single, pairs, eights, _ = outputs.speech.sigmoid().split([FILTERED_BINS, 32, 16, 16], -1)
-    runs = ((pairs, 4), (eights, 16), (eights[..., -1:], 2))  # Each bin is two numbers.
-    high_gains = torch.cat([gains[..., None].expand(-1, -1, -1, n).flatten(2) for gains, n in runs], -1)
-
-    bins, taps = as_complex(low), as_complex(outputs.taps)
-    summed = bins[1:-1] + taps[..., 0] * (bins[:-2] * HOP_TURN) + taps[..., 1] * (bins[2:] * HOP_TURN.conj())
-    power, summed_power = (torch.view_as_real(part).square().sum(-1) + 1e-14 for part in (bins[1:-1], summed))
-    low_gains = torch.minimum(single, power.sqrt() * summed_power.rsqrt())  # No bin may grow.
-    return torch.cat(
-        [(torch.view_as_real(summed) * low_gains[..., None]).flatten(2), high[1:-1] * high_gains], -1
-    )
-
-
-def resynthesise(spectrum: Tensor) -> Tensor:
-    """The cleaned audio at 16 kHz, one row a scene, without the first hop, which is incomplete."""
-    _, first, second = torch.fft.irfft(as_complex(spectrum)).split([SIZE - 2 * HOP, HOP, HOP], -1)
-    hops: Tensor = first[1:] * SYNTHESIS[:HOP] + second[:-1] * SYNTHESIS[HOP:]
-    return hops.transpose(0, 1).flatten(1)
 
 
 def analyse(audio: Tensor) -> Tensor:
@@ -125,40 +93,63 @@ def envelope_error(power: Tensor, wanted: Tensor) -> Tensor:
     return unlikeness(heard, meant, 2e-6)
 
 
-def band_error(logits: Tensor, noisy: Tensor, wanted: Tensor) -> Tensor:
+def band_error(gains: Tensor, noisy: Tensor, wanted: Tensor) -> Tensor:
     """The error of compressed magnitudes, given those of the input and the target."""
-    return ((logsigmoid(logits) * COMPRESSION).exp() * noisy - torch.minimum(wanted, noisy)).square().mean()
+    error = powered(gains + 1e-6, COMPRESSION) * noisy - torch.minimum(wanted, noisy)
+    return (error.square() + LOSS_OF_WANTED * (-error).relu().square()).mean()
+
+
+def background_snr(gains: Tensor, kept: Tensor, transients: Tensor) -> Tensor:
+    """The error's level in decibels, so that a soft key in a quiet room counts as much as a loud one."""
+    error = ((1 - gains).square() * kept + gains.square() * transients).mean(0) @ BAND_BINS
+    return 10 * (error + (3e-5 * kept + 3e-3 * transients).mean(0) @ BAND_BINS + 1e-8).log10().mean()
 
 
 def compare(
-    logits: Outputs, audio: tuple[Tensor, Tensor], spectra: tuple[Tensor, Tensor], powers: Tensor
-) -> dict[str, Tensor]:
-    """`audio` and `spectra` each hold the output and then the speech."""
+    outputs: Outputs,
+    audio: tuple[Tensor, Tensor],
+    spectra: tuple[Tensor, Tensor],
+    powers: Tensor,
+    talk: Tensor,
+) -> Tensor:
+    """`audio` and `spectra` each hold the output and then the target."""
     power, wanted_power = (re * re + im * im + 1e-10 for re, im in spectra)
     size, wanted_size = powered(power, COMPRESSION / 2), powered(wanted_power, COMPRESSION / 2)
     cosine = (spectra[0] * spectra[1]).sum(0) * (power * wanted_power).rsqrt()
     spectrum_error = (size - wanted_size).square() + 0.6 * size * wanted_size * (1 - cosine)
+    spectrum_error = spectrum_error + LOSS_OF_WANTED * (wanted_size - size).relu().square()
 
-    spectrum_error = spectrum_error + 0.4 * (wanted_size - size).relu().square()  # Lost speech counts more.
-    # Taking the noise down by more than about 25 dB earns little, or muting would pay in every pause.
-    noise = 4 * ((powers[:, :, 2, :LOW_BANDS] - powers[:, :, 0, :LOW_BANDS]).mean(0) @ BAND_BINS).relu()
-
-    alone, kept, noisy = powered(powers + 1e-10, COMPRESSION / 2).unbind(2)
-    transient_share = (1 - kept / noisy).relu().mean(-1)
+    wanted, kept, noisy, transients = powers.float().unbind(2)
+    # Taking the noise down by more than about 30 dB earns little, or muting would pay in every pause.
+    noise = 4 * ((noisy - wanted)[..., :LOW_BANDS].mean(0) @ BAND_BINS[:LOW_BANDS]).relu()
+    sizes = [powered(part + 1e-10, COMPRESSION / 2) for part in (wanted, kept, noisy)]
+    transient_share = (1 - sizes[1] / sizes[2]).relu().mean(-1)
     values = {
         "spectrum": spectrum_error.mean(),
-        "snr": 10 * ((audio[0] - audio[1]).square().mean(-1) + 2e-4 + 3e-3 * noise).log10().mean(),
+        "snr": 10 * ((audio[0] - audio[1]).square().mean(-1) + 1e-4 + 1.5e-3 * noise).log10().mean(),
         "likeness": unlikeness(*audio, 0.05),
         "envelope": envelope_error(power, wanted_power),
         "loudness": loudness_error(power, wanted_power),
-        "top": band_error(*(part[..., LOW_BANDS:] for part in (logits.speech, noisy, alone))),
-        "background": band_error(logits.background, noisy, kept),
-        "hit": binary_cross_entropy_with_logits(logits.hit, (transient_share * 25 - 0.25).clamp(0, 1)),
+        "top": band_error(*(part[..., LOW_BANDS:] for part in (outputs.wanted, sizes[2], sizes[0]))),
+        "background": band_error(outputs.background, sizes[2], sizes[1]),
+        "background_snr": background_snr(outputs.background, kept, transients),
+        "hit": binary_cross_entropy_with_logits(outputs.hit, (transient_share * 25 - 0.25).clamp(0, 1)),
+        "talk": binary_cross_entropy_with_logits(outputs.talk, talk),
     }
-    return {name: value * WEIGHTS[name] for name, value in values.items()}
+    return torch.stack([values[name] * weight for name, weight in WEIGHTS.items()])
 
 
-def terms(outputs: Outputs, spectrum: Tensor, speech: Tensor, powers: Tensor) -> dict[str, Tensor]:
-    """Each term, weighted. Arguments are a Scene's, with frames first and scenes second."""
-    output, wanted = resynthesise(filtered(outputs, spectrum)), speech[1:].transpose(0, 1).flatten(1)
-    return compare(outputs, (output, wanted), (analyse(output), analyse(wanted)), powers)
+def music_error(logits: Tensor, batch: Batch) -> Tensor:
+    """Whether music is playing. It starts the shares off; the other terms then shape them."""
+    speech, with_music = batch.powers[:, :, :2].float().sum(-1, keepdim=True).unbind(2)
+    is_playing = (with_music - speech).abs() > 1e-6
+    errors = binary_cross_entropy_with_logits(logits, is_playing.float().expand_as(logits), reduction="none")
+    return MUSIC_WEIGHT * (errors * ~batch.removes_music[:, None]).mean()
+
+
+def terms(outputs: Outputs, batch: Batch, keeps_music: bool) -> Tensor:
+    """Each of WEIGHTS' terms, weighted."""
+    output = resynthesise(*filtered(outputs.wanted, outputs.taps, batch.spectrum.float()))
+    wanted = batch.wanted[1:, :, int(keeps_music)].transpose(0, 1).float().flatten(1)
+    powers = torch.cat([batch.powers[:, :, int(keeps_music), None], batch.powers[:, :, 2:]], 2)
+    return compare(outputs, (output, wanted), (analyse(output), analyse(wanted)), powers, batch.talk)

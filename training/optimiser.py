@@ -5,6 +5,7 @@ PyTorch's own Muon takes its rate as a plain number, which a recorded step could
 
 from __future__ import annotations
 
+from feed import PRECISION
 from torch import Tensor, nn
 
 MOMENTUM, ADAM_MOMENTUM, ADAM_MEMORY = 0.95, 0.9, 0.99
@@ -15,11 +16,11 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     """Brings the singular values close to one, by the Newton-Schulz iteration of Jordan et al."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
-    matrix = matrix / (matrix.square().sum().sqrt() + 1e-12)
+    matrix = (matrix / (matrix.square().sum().sqrt() + 1e-12)).to(PRECISION)
     for _ in range(5):
         gram = matrix @ matrix.T
         matrix = matrix.addmm(gram.addmm(gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
-    return matrix
+    return matrix.float()
 
 
 class Optimiser:
@@ -33,7 +34,7 @@ class Optimiser:
         for name, parameter in self.parameters.items():
             gradient, (mean, square) = parameter.grad, self.moments[name]
             assert gradient is not None
-            if "weight" in name and not name.startswith(("hit", "gains", "taps")):
+            if "weight" in name and "readout" not in name:
                 update = orthogonalised(gradient.lerp(mean.lerp_(gradient, 1 - MOMENTUM), MOMENTUM))
                 update = update * 0.2 * max(parameter.shape) ** 0.5 + WEIGHT_DECAY * parameter
             else:

@@ -9,14 +9,14 @@ from typing import Generic, TypeVar
 import declack_training
 import numpy as np
 import soxr
-from corpus import FULL_RATE, SPEECH_RATE, Audio
+from corpus import FULL_RATE, SPEECH_RATE, Audio, Stored
 from numpy.random import Generator
 from scipy import signal
 
 T = TypeVar("T")
-FRAMES = 600  # In a scene, at 10 ms each.
+FRAMES = 600  # In a short scene, at 10 ms each.
 SECONDS = (FRAMES + 4) / 100
-BIN_HZ = np.arange(769, dtype=np.float32) * np.float32(31.25)
+BIN_HZ = np.linspace(0, FULL_RATE / 2, FULL_RATE * 16 // 1000 + 1, dtype=np.float32)  # Of a 32 ms frame.
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ def length(rate: int) -> int:
 
 
 def unit(samples: Audio) -> Audio:
+    samples = np.asarray(samples, np.float32)
     return np.asarray(samples / np.sqrt(np.dot(samples, samples) / len(samples) + 1e-20), np.float32)
 
 
@@ -73,14 +74,38 @@ def white(count: int, rng: Generator) -> Audio:
     return rng.standard_normal(count, np.float32)
 
 
-def excerpt(samples: Audio, count: int, rng: Generator) -> Audio:
+def excerpt(samples: Audio | Stored, count: int, rng: Generator) -> Audio:
     """`count` samples from a random place, looped if the source is too short."""
     if len(samples) > count:
-        return samples[(start := rng.integers(len(samples) - count)) : start + count]
-    return np.resize(np.roll(samples, rng.integers(len(samples))), count)
+        return np.asarray(samples[(start := rng.integers(len(samples) - count)) : start + count], np.float32)
+    return np.resize(np.roll(samples, rng.integers(len(samples))), count).astype(np.float32)
 
 
-def at_speed(samples: Audio, speed: float, count: int, rng: Generator) -> Audio:
+def by_length(sources: Sequence[Stored], exponent: float, rng: Generator) -> Stored:
+    """A small exponent favours variety over hours."""
+    return pick(sources, rng, [len(source) ** exponent for source in sources])
+
+
+def faded(samples: Audio, rise: int, fall: int) -> Audio:
+    """Fades the ends in place, over these numbers of samples."""
+    rise, fall = (min(max(count, 1), len(samples)) for count in (rise, fall))
+    samples[:rise] *= np.linspace(0, 1, rise, dtype=np.float32)
+    samples[-fall:] *= np.linspace(1, 0, fall, dtype=np.float32)
+    return samples
+
+
+def phase_of(hz: Audio, rate: int) -> Audio:
+    """In radians, for a tone of changing frequency."""
+    return np.asarray(2 * np.pi * (np.cumsum(hz / rate, dtype=np.float64) % 1), np.float32)
+
+
+def resonator(samples: Audio, hz: float, width_hz: float, rate: int) -> Audio:
+    radius = np.exp(-np.pi * width_hz / rate)
+    poles = np.array([1, -2 * radius * np.cos(2 * np.pi * hz / rate), radius**2], np.float32)
+    return np.asarray(signal.lfilter(np.ones(1, np.float32), poles, samples), np.float32)
+
+
+def at_speed(samples: Audio | Stored, speed: float, count: int, rng: Generator) -> Audio:
     """An excerpt played at another speed, which moves its pitch and resonances alike."""
     percent = 2 * round(speed * 50)
     source = excerpt(samples, count * percent // 100 + 64, rng)
@@ -125,12 +150,17 @@ def high_pass(cutoff: float, order: float, hz: Audio = BIN_HZ) -> Audio:
     return low_pass(1 / cutoff, order, np.reciprocal(hz + np.float32(1)))
 
 
-def room_response(room: Audio, wet_db: float, seconds: float) -> Audio:
+def room_response(room: Stored, wet_db: float, seconds: float) -> Audio:
     """A room's response from its direct sound on, with the reflections turned down."""
     start = max(int(np.argmax(np.abs(room))) - 24, 0)
-    response = room[start : start + int(seconds * FULL_RATE)].copy()
+    response = room[start : start + int(seconds * FULL_RATE)] / np.float32(32768)
     response[144:] *= db(wet_db) * np.linspace(1, 0, len(response) - 144, dtype=np.float32) ** 0.5
     return response
+
+
+def in_room(samples: Audio, room: Stored, wet_db: float, seconds: float, rate: int) -> Audio:
+    response = room_response(room, wet_db, seconds)
+    return convolved(samples, response if rate == FULL_RATE else narrowed(response))
 
 
 def convolved(samples: Audio, response: Audio) -> Audio:

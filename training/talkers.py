@@ -1,33 +1,28 @@
-"""Speech for a scene: real talkers, varied, and the kinds of voice that the corpus lacks."""
+"""The wanted voice in a scene: real talkers, varied, and turns of singing, shouting or laughter."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 from corpus import FULL_RATE, SPEECH_RATE, Audio, Corpus
 from numpy.random import Generator
 from scipy import fft, ndimage, signal
-from sounds import (
-    Sound,
-    at_speed,
-    convolved,
-    db,
-    length,
-    log_uniform,
-    narrowed,
-    pick,
-    room_response,
-    unit,
-    wander,
-    white,
-)
+from sounds import Sound, at_speed, by_length, db, faded, in_room, length, log_uniform, pick, unit, white
+from voices import breath, modelled_voice, recorded_voice, with_click_consonants
+
+SOME_WORDS = 0.3  # The recorded voices mix words with cries and notes.
 
 
-def turn(corpus: Corpus, rate: int, count: int, rng: Generator) -> Audio:
-    if rate == FULL_RATE:
-        # The full-band talkers are all women; slowing them down gives lower voices.
-        return unit(at_speed(pick(corpus.fullband_speech, rng), log_uniform(0.62, 1.12, rng), count, rng))
-    talker = pick(corpus.speech, rng, [len(talker) ** 0.75 for talker in corpus.speech])
-    return unit(at_speed(talker, log_uniform(0.84, 1.18, rng) if rng.random() < 0.7 else 1, count, rng))
+class Speech(NamedTuple):
+    sound: Sound
+    words: Audio  # For each frame, 1 within a turn of talk.
+
+
+def talk(corpus: Corpus, rate: int, count: int, rng: Generator) -> Audio:
+    talker = by_length(corpus.fullband_speech if rate == FULL_RATE else corpus.speech, 0.25, rng)
+    speed = pick([1, log_uniform(0.84, 1.18, rng), log_uniform(1.18, 1.6, rng)], rng, [40, 57, 3])
+    return unit(at_speed(talker, speed, count, rng))
 
 
 def whispered(samples: Audio, rng: Generator) -> Audio:
@@ -57,55 +52,45 @@ def reflected(samples: Audio, rate: int, rng: Generator) -> Audio:
     return result
 
 
-def held_vowel(count: int, rng: Generator) -> Audio:
-    """A pulse train with a voice's drift and vibrato, through five formants."""
-    seconds = count / SPEECH_RATE
-    time = np.arange(count) / SPEECH_RATE
-    vibrato = rng.uniform(0, 0.02) * rng.integers(2) * np.sin(2 * np.pi * rng.uniform(4, 7) * time)
-    drift = log_uniform(0.002, 0.04, rng) * wander(count, 2 * seconds, rng)
-    jitter = log_uniform(0.001, 0.008, rng) * wander(count, 60 * seconds, rng)
-    pitch = log_uniform(80, 320, rng) * np.exp(vibrato + drift + jitter)
-    half_phase = np.pi * np.cumsum(pitch) / SPEECH_RATE + 0.1
-    harmonics = int(7500 / pitch.max())
-    pulses = np.sin((2 * harmonics + 1) * half_phase) / np.sin(half_phase) - 1
-    voice = unit(pulses) + db(rng.uniform(-40, -15)) * white(count, rng)
-    voice = signal.lfilter([1], [1, -rng.uniform(0.6, 0.97)], voice)
-    for low, high in ((270, 850), (850, 2300), (2300, 3100), (3200, 4000), (4200, 5200)):
-        hz = rng.uniform(low, high)
-        radius = np.exp(-np.pi * rng.uniform(50, 110) * (1 + hz / 2500) / SPEECH_RATE)
-        voice = signal.lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * hz / SPEECH_RATE), radius**2], voice)
-    edges = np.minimum(np.minimum(time, time[::-1]) / rng.uniform(0.02, 0.1), 1)
-    return unit(voice * edges * np.exp(0.12 * wander(count, 3 * seconds, rng)))
+def turn(corpus: Corpus, rate: int, count: int, rng: Generator) -> tuple[Audio, float]:
+    """The samples, and whether they are words."""
+    style = pick(["talk", "recorded", "modelled", "whisper", "clicks"], rng, [79, 7, 9, 2.5, 2.5])
+    if style == "recorded":
+        return unit(recorded_voice(corpus, rate, count, rng)), SOME_WORDS
+    if style == "talk" or rate == FULL_RATE:
+        return talk(corpus, rate, count, rng), 1
+    if style == "modelled":
+        return modelled_voice(corpus, count, rng), 0
+    change = whispered if style == "whisper" else with_click_consonants
+    return change(talk(corpus, rate, count, rng), rng), 1
 
 
-def speech(corpus: Corpus, rate: int, rng: Generator) -> Sound:
-    """One or two turns, with pauses of digital silence and sometimes a room."""
-    count = length(rate)
-    samples = np.zeros(count, np.float32)
+def speech(corpus: Corpus, rate: int, rng: Generator) -> Speech:
+    """One or two turns, with pauses of digital silence or a breath, and sometimes a room."""
+    count, hop = length(rate), rate // 100
+    samples, words = np.zeros(count, np.float32), np.zeros(count // hop, np.float32)
     start = int(pick([0, rng.uniform(0.05, 0.8), rng.uniform(0.8, 3.5)], rng, [4, 5, 1]) * rate)
+    is_all_words = True
     while start < count - rate // 2:
         end = count if rng.random() < 0.6 else min(count, start + int(rng.uniform(1, 4) * rate))
-        style = rng.random() if rate == SPEECH_RATE else 1
-        if style < 0.035:
-            voice = held_vowel(end - start, rng) * db(rng.uniform(0, 5))
-        else:
-            voice = turn(corpus, rate, end - start, rng)
-            voice = whispered(voice, rng) if style < 0.06 else voice
-        fade = np.linspace(0, 1, int(log_uniform(0.0002, 0.03, rng) * rate), dtype=np.float32)
-        voice[: len(fade)] *= fade
-        voice[-len(fade) :] *= fade[::-1]
-        samples[start:end] = voice * db(rng.normal(0, 3.5))
+        voice, words[start // hop : end // hop] = turn(corpus, rate, end - start, rng)
+        is_all_words &= words[start // hop] == 1
+        fade = int(log_uniform(0.0002, 0.03, rng) * rate)
+        samples[start:end] = faded(voice, fade, fade) * db(rng.normal(0, 3.5))
+        if rate == SPEECH_RATE and rng.random() < 0.15 and len(drawn := breath(rng)) + hop * 6 < start:
+            samples[start - hop * 6 - len(drawn) :][: len(drawn)] += drawn * db(rng.uniform(-28, -14))
         start = end + int(rng.exponential(0.5) * rng.integers(2) * rate)
-    if rng.random() < 0.15:
-        response = room_response(pick(corpus.rooms, rng), rng.uniform(-22, -5), 0.3)
-        samples = convolved(samples, response if rate == FULL_RATE else narrowed(response))
-    elif rng.random() < 0.35:
+    # Singers and shouters stand further from the microphone.
+    if rng.random() < (0.13 if is_all_words else 0.45):
+        wet_db = rng.uniform(-22, -5 if is_all_words else 0)
+        samples = in_room(samples, pick(corpus.rooms, rng), wet_db, 0.3, rate)
+    elif rng.random() < 0.3:
         samples = reflected(samples, rate, rng)
-    if rng.random() < 0.12:
+    if rng.random() < 0.08:
         samples = gated(unit(samples), rate, rng)
-    if rng.random() < 0.02:
+    if rng.random() < (0.02 if is_all_words else 0.06):
         samples = samples.clip(*(np.array([-1, 1]) * np.abs(samples).max() * rng.uniform(0.2, 0.7)))
-    return Sound.of(unit(samples), rate)
+    return Speech(Sound.of(unit(samples), rate), words)
 
 
 def air(talk: Sound, hiss: Audio) -> Sound:

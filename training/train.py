@@ -1,8 +1,7 @@
-"""Trains the network. Run again with the same work folder, it goes on from its last checkpoint."""
+"""Trains the networks. Run again with the same work folder, it goes on from its last checkpoint."""
 
 from __future__ import annotations
 
-import copy
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,67 +11,65 @@ import loss
 import torch
 from feed import DEVICE, Batch, batches, whole_scenes
 from learner import Learner, evaluate
-from model import Network
+from network import Networks
+from torch import Tensor
 
-FRAMES = 100  # Of each scene, in a step.
-LANES_FOR_A_NEW_SCENE = 8
-PEAK_RATE, WARM_UP, DECAY_SHARE = 3e-3, 200, 0.7
-CHECKPOINT_STEPS, VALIDATION_SCENES = 2000, 64
+FRAMES = 150  # Of each scene, in a step.
+WARM_UP, DECAY_SHARE = 150, 0.75
+CHECKPOINT_STEPS, VALIDATION_BATCHES, VALIDATION_LANES = 500, 12, 8
 
 
 @dataclass(frozen=True)
 class Plan:
     steps: int
     lanes: int  # Scenes in a step.
+    peak_rate: float
     seed: int
 
     def rate(self, step: int) -> float:
-        return PEAK_RATE * min(step / WARM_UP, 1, (1.005 - step / self.steps) / DECAY_SHARE)
+        return self.peak_rate * min(step / WARM_UP, 1, (1.01 - step / self.steps) / DECAY_SHARE)
 
 
 @torch.no_grad()
-def validate(network: Network, scenes: Batch) -> list[float]:
-    state = torch.zeros(len(scenes.taught), network.state_size, device=DEVICE)
-    return [float(value) for value in evaluate(network, scenes, state)[0].values()]
+def validate(networks: Networks, scenes: list[Batch]) -> Tensor:
+    state = torch.zeros(VALIDATION_LANES, sum(networks.state_sizes), device=DEVICE)
+    return torch.stack([evaluate(networks, batch, state)[0] for batch in scenes]).mean(0)
 
 
-def report(label: str, terms: list[float]) -> None:
-    named = (f"{name} {value:.3f}" for name, value in zip(loss.WEIGHTS, terms, strict=True))
-    print(label, f"loss {sum(terms):.3f}", *named, sep="  ", flush=True)
+def report(label: str, terms: Tensor) -> None:
+    for network, row in zip(("neural", "studio"), terms.tolist(), strict=True):
+        named = (f"{name} {value:.3f}" for name, value in zip(loss.WEIGHTS, row, strict=True))
+        print(f"  {label} {network}: loss {sum(row):.3f}", *named, sep="  ", flush=True)
 
 
-def train(folder: Path, work: Path, plan: Plan) -> Network:
-    """Returns the checkpoint with the lowest loss on the validation split."""
+def train(networks: Networks, folder: Path, work: Path, plan: Plan) -> Networks:
+    """Returns the running average of the weights."""
     torch.set_flush_denormal(True)
-    torch.set_float32_matmul_precision("high")
-    torch.manual_seed(plan.seed)
-    best = Network()
-    learner = Learner(copy.deepcopy(best), plan.lanes)
-    networks = [learner.network, learner.average, best]
-    checkpoint, first, best_loss = work / "checkpoint.pt", 0, float("inf")
+    learner = Learner(networks, plan.lanes)
+    checkpoint, first, earlier_seconds = work / "checkpoint.pt", 0, 0.0
     if checkpoint.exists():
-        first, best_loss, learner.optimiser.moments, states = torch.load(checkpoint, DEVICE)
-        for network, state in zip(networks, states, strict=True):
-            network.load_state_dict(state)
+        first, earlier_seconds, learner.optimiser.moments, latest, average = torch.load(checkpoint, DEVICE)
+        learner.networks.load_state_dict(latest)
+        learner.average.load_state_dict(average)
     if first >= plan.steps:
-        return best
+        return learner.average
 
-    validation = whole_scenes(corpus.load(folder, work / "cache", validation=True), VALIDATION_SCENES)
-    recordings = corpus.load(folder, work / "cache", validation=False)
-    fresh = max(plan.lanes // LANES_FOR_A_NEW_SCENE, 1)
-    feed = batches(recordings, [plan.seed, first], plan.lanes, FRAMES, fresh)
-    started, reported = time.monotonic(), first
+    held_out = corpus.load(folder, work / "cache", validation=True)
+    validation = whole_scenes(held_out, VALIDATION_BATCHES, VALIDATION_LANES)
+    report("validation", validate(learner.average, validation))
+    feed = batches(
+        corpus.load(folder, work / "cache", validation=False), [plan.seed, first], plan.lanes, FRAMES
+    )
+    started, reported = time.process_time(), first
     for step in range(first + 1, plan.steps + 1):
         learner.step(next(feed), plan.rate(step))
         if step % CHECKPOINT_STEPS == 0 or step == plan.steps:
-            means, reported = learner.totals / (step - reported), step
+            seconds = earlier_seconds + time.process_time() - started
+            print(f"step {step}, {seconds / 3600:.3f} core-hours")
+            report("training", learner.totals / (step - reported))
+            report("validation", validate(learner.average, validation))
             learner.totals.zero_()
-            report(f"step {step}, {time.monotonic() - started:.0f} s:", means.tolist())
-            report("  validation:", terms := validate(learner.average, validation))
-            if sum(terms) < best_loss:
-                best_loss = sum(terms)
-                best.load_state_dict(learner.average.state_dict())
-            states = [network.state_dict() for network in networks]
-            torch.save((step, best_loss, learner.optimiser.moments, states), work / "checkpoint.part")
+            reported, states = step, (learner.networks.state_dict(), learner.average.state_dict())
+            torch.save((step, seconds, learner.optimiser.moments, *states), work / "checkpoint.part")
             (work / "checkpoint.part").replace(checkpoint)
-    return best
+    return learner.average

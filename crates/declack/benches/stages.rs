@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use declack::internals::*;
 use declack::stage::{Framing, Spectrum};
-use declack::{Config, Method, Stream};
+use declack::{Config, Method, Model, Stream};
 
 const RATES: [u32; 5] = [8_000, 16_000, 44_100, 48_000, 96_000];
 const FRAMES: usize = 64;
@@ -127,13 +127,17 @@ fn main() {
         let mut features = Features::new(&input.framing);
         move |frame| _ = black_box(features.step(&input.spectra[frame]))
     });
-    row("Network, taught", &inputs, |input| {
-        let profile = observe(&input.samples, input.framing.rate()).expect("the input has clicks");
-        let mut network = Network::new(Graph::new(&taught_nodes(&profile)));
-        let features = Buffer::padded(Features::new(&input.framing).step(&input.spectra[0]));
-        move |_| network.step(black_box(&features))
-    });
-    for method in [Method::Neural, Method::Graph, Method::OmLsa] {
+    row(
+        "`neural`'s features and network, taught",
+        &inputs,
+        |input| {
+            let profile =
+                observe(&input.samples, input.framing.rate()).expect("the input has clicks");
+            let mut listener = Listener::new(&input.framing, &Model::neural(), &[profile]);
+            move |frame| _ = black_box(listener.step(&input.spectra[frame]))
+        },
+    );
+    for method in [Method::Studio, Method::Neural, Method::Graph, Method::OmLsa] {
         row(&format!("All of `{method}`"), &inputs, |input| {
             let config = Config {
                 method,

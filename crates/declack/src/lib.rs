@@ -2,7 +2,7 @@
 #![warn(missing_docs)]
 // Some shared code serves only the papers' methods or the tools. The full build finds what is dead.
 #![cfg_attr(
-    not(all(feature = "papers", feature = "internals")),
+    not(all(feature = "papers", feature = "studio", feature = "internals")),
     allow(dead_code, unused_imports)
 )]
 
@@ -32,6 +32,7 @@ pub use engine::{Estimate, Frame, Replacement, Stream, Stretches};
 pub use error::Error;
 pub use lesson::{LearnError, Lesson, learn};
 pub use method::Method;
+pub use neural::{Model, ModelError};
 pub use profile::{Profile, ProfileError, Summary};
 pub use recording::{
     Cleaner, Ending, Hit, Hits, Label, LabelError, Regions, TimeError, clean, clean_observed,
@@ -52,8 +53,8 @@ pub mod internals {
     pub use crate::bands::{BANDS, Bands, pool, spread};
     pub use crate::lesson::observe;
     pub use crate::neural::features::{FEATURES, Features};
-    pub use crate::neural::network::Network;
-    pub use crate::neural::nodes::{Graph, NODE_FRAMES, NODES, taught_nodes};
+    pub use crate::neural::nodes::{NODE_FRAMES, NODES, taught_nodes};
+    pub use crate::neural::{FILTERED_BINS, GROUPS, Listener, WINDOW};
     pub use crate::simd::Buffer;
     pub use crate::steady::lsa::Lsa;
     pub use crate::steady::{Evidence, Imcra, OmLsa, Suppressor};

@@ -1,9 +1,11 @@
 use std::{fmt, str::FromStr};
 
 use crate::neural::NeuralStage;
+#[cfg(feature = "studio")]
+use crate::neural::StudioStage;
 use crate::stage::{Framing, Prototype};
 use crate::steady::Suppressor;
-use crate::{Error, Profile};
+use crate::{Error, Model, Profile};
 #[cfg(feature = "papers")]
 use crate::{
     graph::{GraphStage, built_in::graph_for},
@@ -11,14 +13,20 @@ use crate::{
     lowrank::{LdlsdStage, LowRankStage},
 };
 
-/// A way of turning spectra into gains. The two papers' methods need the cargo feature `papers`.
+/// A way of turning spectra into gains.
+///
+/// `studio` needs the cargo feature of that name, and the two papers' methods need `papers`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Method {
     /// [`Self::FOR_RECORDINGS`] for a recording, and [`Self::FOR_STREAMS`] for a stream.
     #[default]
     Auto,
-    /// The graph filter with a learned affinity, steering a small causal network.
+    /// The network that looks two seconds ahead, and keeps music. It works in bursts, so it is
+    /// not for audio callbacks.
+    #[cfg(feature = "studio")]
+    Studio,
+    /// The network with 30 ms of delay.
     Neural,
     /// The graph filter of Talmon et al., reworked, with IMCRA and OM-LSA.
     #[cfg(feature = "papers")]
@@ -36,16 +44,18 @@ pub enum Method {
     OmLsa,
 }
 
-const COUNT: usize = 2 + 4 * cfg!(feature = "papers") as usize;
+const COUNT: usize = 2 + cfg!(feature = "studio") as usize + 4 * cfg!(feature = "papers") as usize;
 
 impl Method {
     /// The default for recordings, where delay does not matter.
-    pub const FOR_RECORDINGS: Self = Self::Neural;
+    pub const FOR_RECORDINGS: Self = Self::ALL[0];
     /// The default for streams.
     pub const FOR_STREAMS: Self = Self::Neural;
 
     /// Every method in this build, the default for recordings first. [`Self::Auto`] is left out.
     pub const ALL: [Self; COUNT] = [
+        #[cfg(feature = "studio")]
+        Self::Studio,
         Self::Neural,
         #[cfg(feature = "papers")]
         Self::Graph,
@@ -62,6 +72,8 @@ impl Method {
     pub const fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
+            #[cfg(feature = "studio")]
+            Self::Studio => "studio",
             Self::Neural => "neural",
             #[cfg(feature = "papers")]
             Self::Graph => "graph",
@@ -110,7 +122,9 @@ impl Method {
             _ => Framing::low_delay(rate),
         };
         match self {
-            Self::Auto | Self::Neural => neural(framing, profiles),
+            #[cfg(feature = "studio")]
+            Self::Studio => network(framing, &Model::studio(), profiles),
+            Self::Auto | Self::Neural => network(framing, &Model::neural(), profiles),
             #[cfg(feature = "papers")]
             Self::Graph => Prototype::new(framing, GraphStage::new(framing, profiles)),
             #[cfg(feature = "papers")]
@@ -128,8 +142,12 @@ impl Method {
 }
 
 /// Apart from the other methods, so that a program can leave them out.
-pub(crate) fn neural(framing: &Framing, profiles: &[Profile]) -> Prototype {
-    Prototype::new(framing, NeuralStage::new(framing, profiles))
+pub(crate) fn network(framing: &Framing, model: &Model, profiles: &[Profile]) -> Prototype {
+    #[cfg(feature = "studio")]
+    if let Some(stage) = StudioStage::new(framing, model, profiles) {
+        return Prototype::new(framing, stage);
+    }
+    Prototype::new(framing, NeuralStage::new(framing, model, profiles))
 }
 
 impl fmt::Display for Method {

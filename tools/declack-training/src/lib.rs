@@ -82,4 +82,19 @@ mod declack_training {
     use super::{
         built_in_profile, lesson_nodes, lesson_profile, recording_bands, scene::mix, total_power,
     };
+
+    #[pymodule_export]
+    const BANDS: usize = declack::internals::BANDS;
+    #[pymodule_export]
+    const FEATURES: usize = declack::internals::FEATURES;
+    #[pymodule_export]
+    const FILTERED_BINS: usize = declack::internals::FILTERED_BINS;
+    #[pymodule_export]
+    const GROUPS: usize = declack::internals::GROUPS;
+    #[pymodule_export]
+    const NODES: usize = declack::internals::NODES;
+    #[pymodule_export]
+    const NODE_FRAMES: usize = declack::internals::NODE_FRAMES;
+    #[pymodule_export]
+    const WINDOW: usize = declack::internals::WINDOW;
 }

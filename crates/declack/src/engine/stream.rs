@@ -7,7 +7,7 @@ use super::runner::{Role, Step};
 use super::settings::Settings;
 use crate::error::{check_block, check_channels, check_format};
 use crate::stage::{Framing, Prototype, Stage};
-use crate::{Config, Controls, Error, Frame, MIN_RATE, Method, Profile, Regions, Stretches};
+use crate::{Config, Controls, Error, Frame, MIN_RATE, Method, Model, Profile, Regions, Stretches};
 
 /// Steps (one second) for which a replacement listens before it is heard, to learn the room.
 const REPLACEMENT_WARM_UP: u64 = 100;
@@ -54,10 +54,21 @@ impl Stream {
     }
 
     /// As [`new`](Self::new) with [`Method::Neural`], at rates up to 768 kHz. A program that makes
-    /// its streams this way carries no other method's code or data.
+    /// its streams this way carries neither `studio`'s weights nor the other methods.
     pub fn neural(
         rate: u32,
         channels: usize,
+        profiles: &[Profile],
+        controls: Controls,
+    ) -> Result<Self, Error> {
+        Self::with_model(rate, channels, &Model::neural(), profiles, controls)
+    }
+
+    /// As [`neural`](Self::neural), with weights of your own.
+    pub fn with_model(
+        rate: u32,
+        channels: usize,
+        model: &Model,
         profiles: &[Profile],
         controls: Controls,
     ) -> Result<Self, Error> {
@@ -65,8 +76,8 @@ impl Stream {
             return Err(Error::Rate(rate));
         }
         check_channels(channels)?;
-        let prototype = crate::method::neural(&Framing::low_delay(rate), profiles);
-        let relay = Relay::new(prototype, Some(Method::Neural), channels);
+        let prototype = crate::method::network(&Framing::low_delay(rate), model, profiles);
+        let relay = Relay::new(prototype, Some(model.method()), channels);
         Self::assemble(relay, controls).map(Self::reserved)
     }
 

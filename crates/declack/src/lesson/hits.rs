@@ -1,4 +1,4 @@
-//! Finds the hits in a stretch of band powers, whether they stand apart or run together.
+//! Finds the hits in a stretch of band powers, whether they stand apart, run together or last.
 
 use crate::bands::{BANDS, Bands};
 use crate::profile::{Hit, MAX_HIT_FRAMES};
@@ -20,6 +20,12 @@ const END_DB: f32 = 3.0;
 const DECAY_DB: f32 = 45.0;
 /// Onsets closer than this (80 ms) are one hit's bounces.
 const LEAST_GAP: usize = 8;
+/// A sound with no sharp onset, or the rest of a long one, is a hit if it stays loud this long (100 ms).
+const LEAST_LASTING: usize = 10;
+/// A band's floor is at most this many times (8 dB) the level that a tenth of its 50 ms blocks stay
+/// under. Steady noise never meets this bound; a tune with no pause in it does.
+const OVER_QUIET_BLOCKS: f32 = 6.0;
+const BLOCK_FRAMES: usize = 5;
 /// A band counts as part of the hit where it exceeds this many times its floor.
 const OVER_FLOOR: f32 = 3.0;
 
@@ -42,11 +48,16 @@ pub fn find(frames: &[Bands], bands: usize) -> Vec<Found> {
 
     let mut onsets: Vec<usize> = Vec::new();
     for index in 2..heights.len() {
+        let is_past_last = onsets
+            .last()
+            .is_none_or(|last| index >= last + MAX_HIT_FRAMES);
+        let is_lasting = (index..index + LEAST_LASTING).all(|at| height(at) > LEAST_PEAK_DB);
         let before = height(index - 1).max(height(index - 2));
         let after = height(index).max(height(index + 1));
         let is_onset = height(index) > before + RISE_DB / 4.0
             && after >= (before + RISE_DB).max(LEAST_PEAK_DB);
-        if is_onset && onsets.last().is_none_or(|last| index >= last + LEAST_GAP) {
+        let is_apart = onsets.last().is_none_or(|last| index >= last + LEAST_GAP);
+        if (is_onset && is_apart) || (is_lasting && is_past_last) {
             onsets.push(index);
         }
     }
@@ -84,17 +95,29 @@ fn floor(frames: &[Bands]) -> Bands {
     };
     let is_silent = |frame: &Bands| frame.iter().all(|&power| power <= 2.0 * POWER_FLOOR);
     let runs = frames.chunk_by(|a, b| is_silent(a) == is_silent(b));
-    let mut ranked: Vec<(f32, &Bands)> = runs
+    let heard: Vec<&Bands> = runs
         .filter(|run| {
             !is_silent(&run[0]) || run.len() < PADDING_FRAMES || run.len() == frames.len()
         })
         .flatten()
-        .map(|frame| (loudness(frame), frame))
+        .collect();
+    let mut ranked: Vec<(f32, &Bands)> = heard
+        .iter()
+        .map(|&frame| (loudness(frame), frame))
         .collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let quiet = &ranked[..=(ranked.len() as f32 * QUIET_SHARE) as usize];
+    let quiet: Vec<&Bands> = ranked[..=(ranked.len() as f32 * QUIET_SHARE) as usize]
+        .iter()
+        .map(|&(_, frame)| frame)
+        .collect();
     std::array::from_fn(|band| {
-        quiet.iter().map(|(_, frame)| frame[band]).sum::<f32>() / quiet.len() as f32
+        let mean = |frames: &[&Bands]| {
+            frames.iter().map(|frame| frame[band]).sum::<f32>() / frames.len() as f32
+        };
+        let mut blocks: Vec<f32> = heard.chunks(BLOCK_FRAMES).map(mean).collect();
+        let tenth = blocks.len() / 10;
+        let quiet_block = *blocks.select_nth_unstable_by(tenth, f32::total_cmp).1;
+        mean(&quiet).min(quiet_block * OVER_QUIET_BLOCKS)
     })
 }
 

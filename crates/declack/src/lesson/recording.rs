@@ -1,10 +1,10 @@
 //! Turns one recording's samples into the frames that a lesson searches.
 
+use bytemuck::Zeroable;
+
 use super::speech::Heard;
 use crate::bands::{self, BANDS, Bands};
-use crate::neural::features::Features;
-use crate::neural::network::Network;
-use crate::neural::nodes::Graph;
+use crate::neural::{Listener, Model, Outputs};
 use crate::stft::{Analyser, Framing, Spectrum, sanitise};
 
 pub struct Recording {
@@ -13,7 +13,7 @@ pub struct Recording {
     agreement: Vec<f64>,
     analyser: Analyser,
     spectrum: Spectrum,
-    listener: Option<(Features, Network)>,
+    listener: Option<Listener>,
     pending: Vec<f32>,
     /// The frame that waits for the network's look-ahead.
     last: Bands,
@@ -29,8 +29,7 @@ impl Recording {
             agreement: vec![0.0; channels],
             analyser: Analyser::new(&framing),
             spectrum: Spectrum::silence(&framing),
-            listener: listens_for_speech
-                .then(|| (Features::new(&framing), Network::new(Graph::new(&[])))),
+            listener: listens_for_speech.then(|| Listener::new(&framing, &Model::neural(), &[])),
             pending: vec![0.0; framing.size() - framing.hop()],
             last: [0.0; BANDS],
             frames: Vec::new(),
@@ -61,14 +60,13 @@ impl Recording {
         self.analyser.analyse(frame, &mut self.spectrum);
         self.pending.drain(..self.framing.hop());
         self.has_sound |= !self.spectrum.is_silent();
-        let gains = self
-            .listener
-            .as_mut()
-            .map_or(&[0.0; BANDS][..], |(features, network)| {
-                network.step(features.step(&self.spectrum));
-                network.speech_gains()
-            });
-        self.heard.push(Heard::new(&self.last, gains));
+        let mut outputs = Outputs::zeroed();
+        if let Some(listener) = &mut self.listener
+            && listener.step(&self.spectrum)
+        {
+            listener.read_out(&mut outputs);
+        }
+        self.heard.push(Heard::new(&self.last, &outputs));
         self.frames.push(self.last);
         bands::pool(self.spectrum.power(), &mut self.last);
     }

@@ -1,42 +1,36 @@
 //! Tells where someone is talking, so that a lesson learns no speech.
 
-use crate::bands::Bands;
+use crate::bands::{Bands, total};
+use crate::neural::Outputs;
 
 /// A syllable lasts at least this many frames (100 ms).
 const SYLLABLE: usize = 10;
-/// The network leaves at least this share of a spoken frame's power.
-const LEAST_KEPT: f32 = 0.5;
+/// The network gives a spoken frame at least this probability of holding words.
+const LEAST_TALK: f32 = 0.5;
 /// Sound this far (35 dB) below the loud frames, or within 10 dB of the quiet ones, is a pause.
 const BELOW_LOUD: f32 = 3e-4;
 const ABOVE_QUIET: f32 = 10.0;
-/// A struck object is loudest in its first frames. A syllable keeps this share of that power later.
-const ATTACK_FRAMES: usize = 5;
-const LEAST_SUSTAIN: f32 = 0.5;
-
-/// The bands below 220 Hz are left out: the network can take a gust of rumble for a voice's.
+/// The bands below 220 Hz are left out, so that rumble does not hide the pauses.
 const RUMBLE_BANDS: usize = 7;
-/// A syllable's vowel puts this share of its power below 1 kHz. A rattle, which the network can take
-/// for a whisper, does not.
-const VOWEL_BANDS: usize = 32;
-const LEAST_VOWEL: f32 = 0.15;
 
-/// A frame's power, the part below 1 kHz, and what the untaught network would leave of it.
+/// A frame's power, what the untaught network would leave of it, and how likely it is to be talk.
 #[derive(Clone, Copy)]
 pub struct Heard {
     pub power: f32,
-    low: f32,
     pub kept: f32,
+    talk: f32,
 }
 
 impl Heard {
-    pub fn new(power: &Bands, gains: &[f32]) -> Self {
+    pub fn new(power: &Bands, outputs: &Outputs) -> Self {
         let mut power = *power;
         power[..RUMBLE_BANDS].fill(0.0);
-        let kept: Bands = std::array::from_fn(|band| power[band] * gains[band] * gains[band]);
+        let kept: Bands =
+            std::array::from_fn(|band| power[band] * outputs.wanted_gains[band].powi(2));
         Self {
-            power: crate::bands::total(&power),
-            low: crate::bands::total(&power[..VOWEL_BANDS]),
-            kept: crate::bands::total(&kept),
+            power: total(&power),
+            kept: total(&kept),
+            talk: outputs.talk,
         }
     }
 }
@@ -48,8 +42,7 @@ pub enum Activity {
     Speech,
 }
 
-/// The network alone would take some unfamiliar noises for speech, and those are the ones most
-/// worth teaching. So speech must also last, have a vowel, and not merely decay.
+/// Only words are speech. A cough, a cry or a tune that the network would keep is worth teaching.
 pub fn activity(frames: &[Heard]) -> Vec<Activity> {
     let mut powers: Vec<f32> = frames.iter().map(|frame| frame.power).collect();
     powers.sort_by(f32::total_cmp);
@@ -60,21 +53,11 @@ pub fn activity(frames: &[Heard]) -> Vec<Activity> {
             .unwrap_or(0.0)
     };
     let audible = (percentile(98) * BELOW_LOUD).max(percentile(5) * ABOVE_QUIET);
-    let is_kept = |frame: &Heard| frame.power > audible && frame.kept > frame.power * LEAST_KEPT;
-    let peak = |frames: &[Heard]| frames.iter().map(|frame| frame.power).fold(0.0, f32::max);
+    let is_spoken = |frame: &Heard| frame.power > audible && frame.talk > LEAST_TALK;
 
     let mut activity = Vec::with_capacity(frames.len());
-    for run in frames.chunk_by(|a, b| is_kept(a) == is_kept(b)) {
-        let start = activity.len();
-        let is_speech = is_kept(&run[0])
-            && run.len() >= SYLLABLE
-            && run
-                .iter()
-                .map(|frame| frame.low - frame.power * LEAST_VOWEL)
-                .sum::<f32>()
-                > 0.0
-            && peak(&run[ATTACK_FRAMES + 2..])
-                > LEAST_SUSTAIN * peak(&frames[start..start + ATTACK_FRAMES]);
+    for run in frames.chunk_by(|a, b| is_spoken(a) == is_spoken(b)) {
+        let is_speech = is_spoken(&run[0]) && run.len() >= SYLLABLE;
         activity.extend(run.iter().map(|frame| match is_speech {
             true => Activity::Speech,
             false if frame.power > audible => Activity::Noise,
@@ -82,24 +65,4 @@ pub fn activity(frames: &[Heard]) -> Vec<Activity> {
         }));
     }
     activity
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::bands::BANDS;
-
-    #[test]
-    fn a_lasting_sound_that_the_network_keeps_is_speech_only_with_a_vowel() {
-        for (loudest, expected) in [(16, Activity::Speech), (50, Activity::Noise)] {
-            let mut power = [1e-6; BANDS];
-            let mut frames = vec![Heard::new(&power, &[1.0; BANDS]); 60];
-            power[loudest] = 1.0;
-            frames[20..40].fill(Heard::new(&power, &[1.0; BANDS]));
-            assert!(
-                activity(&frames)[20..40] == [expected; 20],
-                "band {loudest}"
-            );
-        }
-    }
 }

@@ -1,7 +1,9 @@
 //! The network's inputs. They are all ratios, so a recording's level does not matter.
 
-use super::neighbours::{LOW_BINS, Neighbours};
-use crate::bands::{BANDS, pool_with};
+use bytemuck::Zeroable;
+
+use super::neighbours::{Aligned, LOW_BINS, Neighbours};
+use crate::bands::{BANDS, Bands, bins_of, pool_with};
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
 use crate::steady::{Evidence, Imcra, Level, OmLsa};
@@ -12,6 +14,8 @@ use crate::stft::POWER_FLOOR;
 /// first three come before them.
 pub const FEATURES: usize = 10;
 const OF_NEXT_FRAME: usize = 3;
+/// OM-LSA's gain follows both frames' levels and phases, and the posterior SNR.
+const CLASSICAL_GAIN: usize = 2 * OF_NEXT_FRAME + 1;
 
 /// Bands more than 70 dB below the running level all look alike, whether empty or dithered.
 const DEPTH: f32 = 1e-7;
@@ -22,6 +26,23 @@ const LARGEST: f32 = 6.0;
 /// The bands below 8 kHz.
 const SPEECH_BANDS: usize = 112;
 
+/// The bins that the bands cover, and the one at their top.
+const BINS: usize = bins_of(BANDS - 1).end + 1;
+/// The step into a stream's first frames is not a hit.
+const OPENING_FRAMES: u64 = 3;
+
+/// What is needed of a frame to act on a network's outputs for it.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Measured {
+    pub power: Bands,
+    /// The steady noise's power.
+    pub noise_power: Bands,
+    /// OM-LSA's gains.
+    pub classical_gains: Bands,
+    pub neighbours: Aligned,
+    pub is_opening: bool,
+}
+
 /// Computes the inputs for one channel, a frame at a time.
 #[derive(Clone)]
 pub struct Features {
@@ -30,7 +51,7 @@ pub struct Features {
     level: Level,
     next_power: Buffer,
     power: Buffer,
-    pub(super) neighbours: Neighbours,
+    neighbours: Neighbours,
     turn_re: Buffer,
     turn_im: Buffer,
     /// The values of the frame that is still the look-ahead.
@@ -48,8 +69,8 @@ impl Features {
             next_power: Buffer::zeros(BANDS),
             power: Buffer::zeros(BANDS),
             neighbours: Neighbours::new(framing),
-            turn_re: Buffer::zeros(framing.bins().min(769)),
-            turn_im: Buffer::zeros(framing.bins().min(769)),
+            turn_re: Buffer::zeros(framing.bins().min(BINS)),
+            turn_im: Buffer::zeros(framing.bins().min(BINS)),
             ahead: Buffer::zeros((FEATURES - OF_NEXT_FRAME) * BANDS),
             values: Buffer::zeros(FEATURES * BANDS),
         };
@@ -68,24 +89,16 @@ impl Features {
         self.ahead[..BANDS].fill(DEPTH.ln().mul_add(PER_NEPER, 1.0));
     }
 
-    /// The power in each band of the frame that the inputs are for.
-    pub fn power(&self) -> &[f32] {
-        &self.power
-    }
-
-    /// OM-LSA's gain in each band of that frame.
-    pub fn classical_gains(&self) -> &[f32] {
-        &self.values[7 * BANDS..8 * BANDS]
-    }
-
-    /// How many frames have had sound.
-    pub fn frames(&self) -> u64 {
-        self.imcra.frames()
-    }
-
-    /// The steady noise's power in each band.
-    pub fn noise_power(&self) -> &[f32] {
-        self.imcra.noise_power()
+    /// Keeps the measurements of the frame that the last inputs were for.
+    pub(super) fn measure(&self, measured: &mut Measured) {
+        measured.power.copy_from_slice(&self.power);
+        measured
+            .noise_power
+            .copy_from_slice(self.imcra.noise_power());
+        let classical = &self.values[CLASSICAL_GAIN * BANDS..][..BANDS];
+        measured.classical_gains.copy_from_slice(classical);
+        self.neighbours.keep(&mut measured.neighbours);
+        measured.is_opening = self.imcra.frames() <= OPENING_FRAMES;
     }
 
     /// Takes the next frame and returns the inputs for the one before it, feature by feature.

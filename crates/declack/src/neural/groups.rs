@@ -1,24 +1,23 @@
 //! The 128 bands as sixteen groups of eight, one group to a lane.
 
-use super::layers::pair;
+use fearless_simd::i32x16;
+
+use super::packed::{Packed, pair};
 use crate::bands::BANDS;
 use crate::simd::*;
 
+/// The groups of bands.
+pub const GROUPS: usize = LANES;
 pub const GROUP_BANDS: usize = BANDS / LANES;
 /// A group also sees this many bands on each side.
 const HALO: usize = 2;
 /// The bands that a group sees.
 pub const WINDOW: usize = GROUP_BANDS + 2 * HALO;
 
-/// Floats that hold this many packed activations for every group.
-pub const fn grouped(activations: usize) -> usize {
-    activations / 2 * LANES
-}
-
 /// Packs an even number of rows of bands as the input of a grouped layer, band by band.
 #[inline(always)]
-pub fn pair_windows<S: Simd>(simd: S, rows: &[f32], packed: &mut [f32]) {
-    let (zero, count) = (splat(simd, 0.0), rows.len() / BANDS);
+pub fn pack_windows<S: Simd>(simd: S, rows: &[f32], packed: &mut [Packed]) {
+    let (zero, pairs) = (i32x16::splat(simd, 0), rows.len() / BANDS / 2);
     for (index, rows) in rows.chunks_exact(2 * BANDS).enumerate() {
         let mut bands = [zero; GROUP_BANDS];
         for (vector, at) in bands.iter_mut().zip(starts(BANDS)) {
@@ -31,7 +30,7 @@ pub fn pair_windows<S: Simd>(simd: S, rows: &[f32], packed: &mut [f32]) {
                 _ if place < HALO + GROUP_BANDS => bands[place - HALO],
                 _ => bands[place - HALO - GROUP_BANDS].slide::<1>(zero),
             };
-            store(vector, packed, grouped(place * count) + index * LANES);
+            packed[place * pairs + index].store::<S>(vector.bitcast());
         }
     }
 }
@@ -58,7 +57,7 @@ fn vectors<S: Simd>(simd: S, bands: &[f32]) -> [Vector<S>; GROUP_BANDS] {
 
 /// From bands in order to a vector for each place within a group, with one group to a lane.
 #[inline(always)]
-fn by_group<S: Simd>(mut vectors: [Vector<S>; GROUP_BANDS]) -> [Vector<S>; GROUP_BANDS] {
+fn by_group<S: Simd, V: SimdBase<S>>(mut vectors: [V; GROUP_BANDS]) -> [V; GROUP_BANDS] {
     for _ in 0..GROUP_BANDS.ilog2() {
         let old = vectors;
         for index in 0..GROUP_BANDS / 2 {
@@ -82,27 +81,18 @@ fn by_band<S: Simd>(mut vectors: [Vector<S>; GROUP_BANDS]) -> [Vector<S>; GROUP_
     vectors
 }
 
-/// Packs a vector for each row as the input of a grouped layer.
+/// Packs a value for each band as eight inputs of a grouped layer.
 #[inline(always)]
-pub fn pair_rows<S: Simd>(simd: S, rows: &[f32], packed: &mut [f32]) {
-    for at in starts(rows.len() / 2) {
-        store(
-            pair(load(simd, rows, 2 * at), load(simd, rows, 2 * at + LANES)),
-            packed,
-            at,
-        );
+pub fn pack_bands<S: Simd>(simd: S, bands: &[f32], packed: &mut [Packed]) {
+    let rows = by_group(vectors(simd, bands));
+    for index in 0..GROUP_BANDS / 2 {
+        packed[index].store::<S>(pair(rows[2 * index], rows[2 * index + 1]).bitcast());
     }
 }
 
-/// Packs a value for each band as eight inputs of a grouped layer.
-#[inline(always)]
-pub fn pair_bands<S: Simd>(simd: S, bands: &[f32], packed: &mut [f32]) {
-    let rows = by_group(vectors(simd, bands));
-    for index in 0..GROUP_BANDS / 2 {
-        store(
-            pair(rows[2 * index], rows[2 * index + 1]),
-            packed,
-            index * LANES,
-        );
-    }
+/// Turns a table with a row for each group into a vector for each of its columns.
+pub fn transposed(table: &[f32]) -> Buffer {
+    let columns = table.len() / GROUPS;
+    let values = (0..table.len()).map(|index| table[index % GROUPS * columns + index / GROUPS]);
+    Buffer::padded(&values.collect::<Vec<_>>())
 }

@@ -3,6 +3,8 @@
 
 use std::f32::consts::TAU;
 
+use bytemuck::Zeroable;
+
 use crate::simd::*;
 use crate::stage::{Framing, Spectrum};
 use crate::stft::POWER_FLOOR;
@@ -59,15 +61,32 @@ impl Neighbours {
         ]
     }
 
+    /// Keeps what the filter needs of the three frames.
+    pub fn keep(&self, kept: &mut Aligned) {
+        run!(simd => for at in starts(FILTERED_BINS) {
+            for (frame, [re, im]) in self.aligned(simd, at).into_iter().zip(&mut kept.0) {
+                store(frame.re, re, at);
+                store(frame.im, im, at);
+            }
+        });
+    }
+}
+
+/// The filtered bins of the frame before, this one and the next: real parts, then imaginary.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Aligned([[[f32; FILTERED_BINS]; 2]; 3]);
+
+impl Aligned {
     /// Adds the weighted neighbours to this frame's bins, and expresses that as a change to their
     /// gains and a turn of their phase. So a bin is still only ever scaled and turned.
     pub fn filter(&self, taps: &Taps, gains: &mut [f32], turns: &mut [[f32; FILTERED_BINS]; 2]) {
         let weights = [[&taps[0][..], &taps[1]], [&taps[2], &taps[3]]];
+        let [before, here, next] = self.0.each_ref().map(|[re, im]| [&re[..], im]);
         run!(simd => for at in starts(FILTERED_BINS) {
-            let [before, here, next] = self.aligned(simd, at);
-            let added = before
+            let here = Complex::load(simd, &here, at);
+            let added = Complex::load(simd, &before, at)
                 .times(Complex::load(simd, &weights[0], at))
-                .plus(next.times(Complex::load(simd, &weights[1], at)));
+                .plus(Complex::load(simd, &next, at).times(Complex::load(simd, &weights[1], at)));
             let (change, per_power) = (added.times(here.conjugate()), 1.0 / (here.power() + POWER_FLOOR));
             let ratio = Complex { re: change.re.mul_add(per_power, 1.0), im: change.im * per_power };
             let size = (ratio.power() + POWER_FLOOR).sqrt();
@@ -96,7 +115,9 @@ mod tests {
             spectra.push(spectrum.clone());
         });
         let (mut gains, mut turns) = ([0.5; FILTERED_BINS], [[0.0; FILTERED_BINS]; 2]);
-        neighbours.filter(&taps, &mut gains, &mut turns);
+        let mut aligned = Aligned::zeroed();
+        neighbours.keep(&mut aligned);
+        aligned.filter(&taps, &mut gains, &mut turns);
         for bin in 0..FILTERED_BINS {
             let [before, here, next] = [3, 4, 5]
                 .map(|frame| Complex32::new(spectra[frame].re()[bin], spectra[frame].im()[bin]));
