@@ -38,14 +38,14 @@ def unsteadiness(steps: int, rng: Generator) -> Audio:
     """A voice's vibrato, drift and jitter, as a logarithm of pitch."""
     seconds = steps / CONTROL_RATE
     cycles = np.cumsum(rng.uniform(4.3, 7) * (1 + 0.05 * wander(steps, 2 * seconds, rng))) / CONTROL_RATE
-    vibrato = pick([0, log_uniform(0.008, 0.09, rng)], rng, [2, 3]) * np.sin(2 * np.pi * cycles)
+    vibrato = pick([0, log_uniform(0.005, 0.09, rng)], rng, [2, 3]) * np.sin(2 * np.pi * cycles)
     drift = log_uniform(0.002, 0.025, rng) * wander(steps, 3 * seconds, rng)
     return np.asarray(vibrato + drift + log_uniform(0.0007, 0.006, rng) * white(steps, rng), np.float32)
 
 
 def melody(count: int, centre_hz: float, rng: Generator) -> tuple[Audio, Audio]:
     """The pitch and loudness of notes that slide into each other or stand apart."""
-    steps, typical = count // STEP + 2, log_uniform(0.15, 3, rng) * CONTROL_RATE
+    steps, typical = count // STEP + 2, log_uniform(0.15, 9, rng) * CONTROL_RATE
     lengths = (typical * np.exp(0.5 * white(int(2 * steps / typical) + 3, rng))).astype(int) + 12
     semitones = np.cumsum(rng.integers(-3, 4, len(lengths))).clip(-7, 7)
     pitch = np.resize(np.repeat(semitones * 0.0578, lengths), steps)
@@ -56,7 +56,7 @@ def melody(count: int, centre_hz: float, rng: Generator) -> tuple[Audio, Audio]:
             loudness[max(end - int(rng.integers(6, 40)), 0) : end] = 0
     pitch = ndimage.gaussian_filter1d(pitch, rng.uniform(2, 12)) + unsteadiness(steps, rng)
     loudness = ndimage.gaussian_filter1d(loudness, rng.uniform(2, 8))
-    loudness *= np.exp(0.15 * wander(steps, 4 * steps / CONTROL_RATE, rng))
+    loudness *= np.exp(log_uniform(0.01, 0.25, rng) * wander(steps, 4 * steps / CONTROL_RATE, rng))
     return smooth(centre_hz * np.exp(pitch), count), smooth(loudness, count)
 
 
@@ -166,7 +166,7 @@ def recorded_voice(corpus: Corpus, rate: int, count: int, rng: Generator) -> Aud
 
 
 def modelled_voice(corpus: Corpus, count: int, rng: Generator) -> Audio:
-    make = pick([vocalise, song, shout, laughter, whistling], rng, [22, 30, 16, 20, 12])
+    make = pick([vocalise, song, shout, laughter, whistling], rng, [28, 27, 15, 19, 11])
     return unit(make(corpus, count, rng))
 
 

@@ -194,3 +194,93 @@ impl Features {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::TAU;
+
+    use num_complex::Complex64;
+
+    use super::*;
+    use crate::stft::each_spectrum;
+
+    /// A frame's seven rows, band by band in double precision. The noise tracker and OM-LSA have
+    /// references of their own, so their results are taken as given.
+    fn plain(framing: &Framing, frames: [&Spectrum; 2], features: &Features) -> Vec<f64> {
+        let [before, here] = frames;
+        let bin = |frame: &Spectrum, bin: usize| match bin < framing.bins() {
+            true => Complex64::new(frame.re()[bin].into(), frame.im()[bin].into()),
+            false => Complex64::ZERO,
+        };
+        let level = f64::from(features.level.ln());
+        let floor = level.exp() * 1e-7;
+        let mut rows = vec![0.0; 7 * BANDS];
+        for band in 0..BANDS {
+            let mean = |top: usize, value: &dyn Fn(usize) -> Complex64| {
+                let bins = bins_of(band).filter(|&bin| bin < top);
+                bins.map(value).sum::<Complex64>() / bins_of(band).len() as f64
+            };
+            let top = framing.bins() / LANES * LANES;
+            let power_of = |frame: &Spectrum| mean(top, &|at| bin(frame, at).norm_sqr().into()).re;
+            let power = power_of(here) + floor;
+            let advance = mean(LOW_BINS, &|at| {
+                let turn = TAU * (at * framing.hop()) as f64 / framing.size() as f64;
+                bin(here, at) * bin(before, at).conj() * Complex64::cis(-turn)
+            }) * (3.0 / (power + power_of(before)));
+            let delay = mean(top, &|at| bin(here, at + 1) * bin(here, at).conj());
+            let delay = delay * 2.0 / (power + delay.l1_norm());
+            let noise = f64::from(features.imcra.noise_power()[band]) + floor;
+            let values = [
+                ((power.ln() - level) / 4.0 + 1.0).min(6.0),
+                advance.re,
+                advance.im,
+                ((power / noise).ln() / 4.0).clamp(-6.0, 6.0),
+                1.0 - floor / power,
+                delay.re,
+                delay.im,
+            ];
+            for (row, value) in values.into_iter().enumerate() {
+                rows[row * BANDS + band] = value;
+            }
+        }
+        rows
+    }
+
+    #[test]
+    fn match_a_plain_reference() {
+        for rate in [8_000, 16_000, 44_100, 96_000] {
+            let (framing, mut rng) = (Framing::low_delay(rate), fastrand::Rng::with_seed(3));
+            let tone = |n: usize| (n as f32 * 2_800.0 / rate as f32).sin() * (n / 1_500 % 2) as f32;
+            let samples: Vec<f32> = (0..30 * framing.hop())
+                .map(|n| tone(n) + (rng.f32() - 0.5) * if n % 3_000 < 20 { 2.0 } else { 0.01 })
+                .collect();
+            let (mut features, mut omlsa) =
+                (Features::new(&framing), OmLsa::new(BANDS, SPEECH_BANDS));
+            let (mut before, mut last) = (Spectrum::silence(&framing), None::<Vec<f64>>);
+            each_spectrum(&samples, &framing, |spectrum| {
+                let ours = features.step(spectrum).to_vec();
+                let mut next = plain(&framing, [&before, spectrum], &features);
+                let mut gains = [0.0; BANDS];
+                omlsa.gains(
+                    &features.next_power,
+                    features.imcra.noise_power(),
+                    Evidence::None,
+                    &mut gains,
+                );
+                for (share, gain) in next[4 * BANDS..].iter_mut().zip(gains) {
+                    *share *= f64::from(gain);
+                }
+                let expected = next[..3 * BANDS].iter().chain(last.iter().flatten());
+                for (at, (&ours, plain)) in ours.iter().zip(expected).enumerate() {
+                    let (row, band) = (at / BANDS, at % BANDS);
+                    let error = (f64::from(ours) - plain).abs();
+                    assert!(
+                        error < 2e-3,
+                        "{rate} Hz, row {row}, band {band}: {ours} for {plain}"
+                    );
+                }
+                (before, last) = (spectrum.clone(), Some(next));
+            });
+        }
+    }
+}

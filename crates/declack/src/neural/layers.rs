@@ -189,6 +189,13 @@ impl Grouped {
     }
 }
 
+/// The gate's sigmoid times the value's tanh, with one division for both.
+#[inline(always)]
+fn gated<S: Simd>(gate: Vector<S>, value: Vector<S>) -> Vector<S> {
+    let (growth, per_sigmoid) = (exp(value + value), exp(-gate) + 1.0);
+    (growth - 1.0) / growth.mul_add(per_sigmoid, per_sigmoid)
+}
+
 /// One step of an LSTM whose `gates` hold the input, forget, candidate and output parts in turn.
 /// The new outputs replace the first part.
 #[inline(always)]
@@ -197,13 +204,13 @@ pub fn lstm<S: Simd>(simd: S, gates: &mut [f32], cells: &mut [f32]) {
     const LARGEST_CELL: f32 = 100.0;
     let size = cells.len();
     for at in starts(size) {
-        let added = sigmoid(load(simd, gates, at)) * tanh(load(simd, gates, 2 * size + at));
+        let added = gated(load(simd, gates, at), load(simd, gates, 2 * size + at));
         let cell = sigmoid(load(simd, gates, size + at)).mul_add(load(simd, cells, at), added);
         store(cell.max(-LARGEST_CELL).min(LARGEST_CELL), cells, at);
     }
     for at in starts(size) {
         store(
-            sigmoid(load(simd, gates, 3 * size + at)) * tanh(load(simd, cells, at)),
+            gated(load(simd, gates, 3 * size + at), load(simd, cells, at)),
             gates,
             at,
         );

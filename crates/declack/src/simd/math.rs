@@ -41,11 +41,6 @@ pub fn sigmoid<S: Simd>(x: Vector<S>) -> Vector<S> {
     1.0 / (exp(-x) + 1.0)
 }
 
-#[inline(always)]
-pub fn tanh<S: Simd>(x: Vector<S>) -> Vector<S> {
-    1.0 - 2.0 / (exp(x + x) + 1.0)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -54,14 +49,13 @@ mod tests {
     fn match_the_standard_library() {
         for step in -590..590 {
             let x = step as f32 * 0.1003;
-            let [e, l, s, t] = run!(simd => {
+            let [e, l, s] = run!(simd => {
                 let v = splat(simd, x);
-                [exp(v)[0], ln(splat(simd, x.exp()))[0], sigmoid(v)[0], tanh(v)[0]]
+                [exp(v)[0], ln(splat(simd, x.exp()))[0], sigmoid(v)[0]]
             });
             assert!((e / x.exp() - 1.0).abs() < 1e-5, "exp({x})");
             assert!((l - x).abs() < 2e-5, "ln(exp({x}))");
             assert!((s - 1.0 / (1.0 + (-x).exp())).abs() < 1e-5, "sigmoid({x})");
-            assert!((t - x.tanh()).abs() < 1e-5, "tanh({x})");
         }
     }
 }
