@@ -1,11 +1,11 @@
 //! Profile files, and `declack info`.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use clap::Args;
 use declack::{Profile, ProfileError, Summary};
+use declack_profiles::ReadError;
 use serde_json::{Value, json};
 
 use crate::console::print;
@@ -23,27 +23,19 @@ pub struct InfoArgs {
     json: bool,
 }
 
-/// The profile that live use and the plug-ins take when none is named.
 pub fn default_path() -> Result<PathBuf> {
-    Ok(dirs::config_dir()
-        .context("there is no folder for your settings")?
-        .join("declack")
-        .join("default.declack"))
+    Ok(declack_profiles::default_path()?)
 }
 
+/// Reads a profile from a file, or from standard input for `-`.
 pub fn load(path: &Path) -> Result<Profile> {
-    let read = || {
-        // One byte too many shows a file too large.
-        let mut bytes = Vec::new();
-        stdio::open(path)?
-            .take(Profile::MAX_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)?;
-        Profile::from_bytes(&bytes).map_err(|error| match error {
-            ProfileError::NotAProfile => anyhow!("{error}; `declack learn` makes one"),
-            _ => error.into(),
-        })
-    };
-    read().map_err(|error: anyhow::Error| in_input(path, error))
+    let file = stdio::open(path).map_err(|error| in_input(path, error))?;
+    declack_profiles::read_from(file).map_err(|error| match error {
+        ReadError::Profile(ProfileError::NotAProfile) => {
+            in_input(path, anyhow!("{error}; `declack learn` makes one"))
+        }
+        _ => in_input(path, error),
+    })
 }
 
 pub fn info(args: &InfoArgs) -> Result<()> {

@@ -1,16 +1,14 @@
 //! What is saved in the host's project: a tag, each control as a little-endian `f32`, then the
 //! profile's bytes if there is one.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 
 use clack_extensions::state::PluginStateImpl;
 use clack_plugin::prelude::PluginError;
 use clack_plugin::stream::{InputStream, OutputStream};
-use declack::Profile;
 
 use super::main_thread::MainThread;
 use crate::controls::Control;
-use crate::user_profile::read_bounded;
 
 /// Names the layout and its version.
 const TAG: [u8; 8] = *b"declack1";
@@ -35,9 +33,10 @@ impl PluginStateImpl for MainThread<'_> {
         }
         let mut controls = [[0; size_of::<f32>()]; Control::ALL.len()];
         input.read_exact(controls.as_flattened_mut())?;
-        let profile = match read_bounded(input)?.as_slice() {
+        let mut rest = BufReader::new(input);
+        let profile = match rest.fill_buf()? {
             [] => None,
-            bytes => Some(Profile::from_bytes(bytes)?),
+            _ => Some(declack_profiles::read_from(rest)?),
         };
 
         for (control, bytes) in Control::ALL.into_iter().zip(controls) {
