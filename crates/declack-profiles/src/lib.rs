@@ -31,7 +31,7 @@ pub enum ReadError {
     /// They could not be read.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// They are not a sound profile.
+    /// They are not a valid profile.
     #[error(transparent)]
     Profile(#[from] ProfileError),
 }

@@ -34,13 +34,18 @@ impl Entry {
         }
     }
 
-    /// Creates the file, which must not exist.
-    pub fn create(&self, text: &str) -> Result<()> {
-        let create = || {
-            std::fs::create_dir_all(self.path.with_file_name(""))?;
-            std::fs::File::create_new(&self.path)?.write_all(text.as_bytes())
+    /// Creates or replaces the file, whole or not at all.
+    pub fn write(&self, text: &str) -> Result<()> {
+        let write = || {
+            let folder = self.path.with_file_name("");
+            std::fs::create_dir_all(&folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(text.as_bytes())?;
+            file.persist(&self.path).map_err(|failed| failed.error)
         };
-        create().with_context(|| format!("cannot write {}", self.path.display()))
+        write()
+            .map(drop)
+            .with_context(|| format!("cannot write {}", self.path.display()))
     }
 
     /// Says whether there was an entry to remove.

@@ -1,18 +1,16 @@
 //! Records a lesson from the microphone, for `declack learn --mic`.
 
-use std::thread::sleep;
+use std::time::Instant;
 
 use anyhow::Result;
 use declack::Lesson;
+use declack_live::audio::peak;
+use declack_live::{Choice, Direction, Recorder, Rule};
 
-use super::host::{self, CHECK_INTERVAL, Device, Direction, Host, Running};
 use super::meter::{self, StatusLine};
-use super::session::peak;
 use crate::console::say;
 
 const COUNTDOWN_SECONDS: u32 = 3;
-/// Seconds of audio that can wait for this thread.
-const QUEUE_SECONDS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct MicArgs {
@@ -32,11 +30,12 @@ impl MicArgs {
         let Some(seconds) = self.mic else {
             return Ok(None);
         };
-        let mut host = host::connect()?;
-        let device = host::choose(&mut *host, Direction::Input, self.input.as_deref())?;
+        let mut host = declack_live::connect()?;
+        let mut choice = Choice::load(Rule::new(self.input.as_deref(), Rule::Usual));
+        let device = choice.update(&host.devices(Direction::Input)?, Instant::now())?;
         lesson.begin(device.rate, 1)?;
         // It opens first, so that its faults show at once and its first pop is not learned.
-        let mut microphone = Microphone::open(&*host, &device)?;
+        let mut microphone = Recorder::open(&*host, &device)?;
         say(format_args!(
             "Recording {seconds} s from {:?}. Type or knock as you usually do, and do not speak.",
             device.description
@@ -65,29 +64,5 @@ impl MicArgs {
         drop(status);
         say("Done.");
         Ok(Some(device.description))
-    }
-}
-
-struct Microphone {
-    running: Running,
-    queue: rtrb::Consumer<f32>,
-}
-
-impl Microphone {
-    fn open(host: &dyn Host, device: &Device) -> Result<Self> {
-        let (mut producer, queue) = rtrb::RingBuffer::new(QUEUE_SECONDS * device.rate as usize);
-        let running = Running::start(host, device, move |block| {
-            let _ = producer.push_partial_slice(block);
-        })?;
-        Ok(Self { running, queue })
-    }
-
-    /// Waits a moment, and returns up to `most` of the samples that have come.
-    fn read(&mut self, most: usize) -> Result<Vec<f32>> {
-        sleep(CHECK_INTERVAL);
-        self.running.check()?;
-        Ok(std::iter::from_fn(|| self.queue.pop().ok())
-            .take(most)
-            .collect())
     }
 }

@@ -1,10 +1,12 @@
 //! The status line: redrawn in place on a terminal, and printed now and then into a log.
 
+use std::fmt::Display;
 use std::time::{Duration, Instant};
 
+use declack_live::audio::peak;
+use declack_live::{Reading, Status};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::session::Reading;
 use crate::console::say;
 
 /// The level at which a bar is empty, in dB below full scale.
@@ -29,6 +31,11 @@ impl StatusLine {
         }
     }
 
+    /// Prints a line that stays, above the meter.
+    pub fn say(&self, line: impl Display) {
+        self.terminal.suspend(|| say(line));
+    }
+
     pub fn show(&mut self, line: String) {
         if !self.terminal.is_hidden() {
             self.terminal.set_message(line);
@@ -45,14 +52,23 @@ pub fn level(peak: f32) -> String {
     format!("[{:.<BAR_WIDTH$}] {db:3.0} dB", "#".repeat(lit))
 }
 
-/// The meter, with a star if `hit` is being removed just now.
-pub fn levels(reading: &Reading, hit: bool) -> String {
+/// The meter, with a star if a hit is being removed just now.
+pub fn levels(reading: &Reading, status: &Status, lesson_seconds_left: Option<usize>) -> String {
+    let input = level(peak(&reading.input));
+    if let Some(seconds) = lesson_seconds_left {
+        return format!("in {input}  Type or knock, and do not speak: {seconds} s left");
+    }
+    let switches = [
+        (status.bypass, "BYPASS  "),
+        (status.listen_to_removed, "REMOVED  "),
+        (status.settings.keep_background, "KEEP  "),
+    ];
     format!(
-        "in {}  out {} {} hits {}  latency {} ms",
-        level(reading.input_peak),
+        "{}in {input}  out {} {} hits {}  latency {} ms",
+        String::from_iter(switches.map(|(is_on, label)| if is_on { label } else { "" })),
         level(reading.output_peak),
-        if hit { '*' } else { ' ' },
-        reading.hits,
+        if reading.hits > 0 { '*' } else { ' ' },
+        status.hits,
         reading.latency.as_millis(),
     )
 }

@@ -2,33 +2,24 @@
 
 #[cfg(target_os = "linux")]
 mod autostart;
-mod bridge;
-mod host;
+#[cfg(target_os = "linux")]
+mod background;
+mod foreground;
+#[cfg(target_os = "linux")]
+mod install;
+mod keys;
 mod lesson;
 mod meter;
-#[cfg(any(not(target_os = "linux"), feature = "alsa"))]
-mod native;
-#[cfg(target_os = "linux")]
-mod pulse;
-#[cfg(target_os = "linux")]
-mod service;
-mod session;
-
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+mod remote;
 
 use anyhow::Result;
-use declack::Config;
+use declack::Method;
+use declack_live::{Direction, Mode, Profiles, Settings, device};
 
-use self::host::{CHECK_INTERVAL, Device, Direction, Host};
 pub use self::lesson::MicArgs;
-use self::meter::StatusLine;
-use self::session::Session;
 use crate::args::EngineArgs;
-use crate::console::{print, say};
-use crate::interrupt::stop_flag;
-use crate::{clock, profile};
+use crate::console::print;
+use crate::profile;
 
 const EXAMPLES: &str = "\
 Without --profile, your default profile is used if you have taught one.
@@ -40,7 +31,12 @@ Examples:
 
   On Linux, offer \"declack microphone\" to calls until Ctrl-C, or for good:
     declack live
-    declack live --install";
+    declack live --install
+
+  Change a setting in mid-call, see what is running, and turn cleaning off or on again:
+    declack live --install --limit 30
+    declack live --status
+    declack live --bypass";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -52,14 +48,28 @@ pub struct LiveArgs {
     /// Play to this device, or to `default`; wear headphones. Without it, Linux gets a virtual
     /// microphone
     #[arg(short, long, value_name = "DEVICE", group = "task")]
-    #[cfg_attr(not(target_os = "linux"), arg(required_unless_present = "list"))]
+    #[cfg_attr(not(target_os = "linux"), arg(required_unless_present_any = ["list", "status", "bypass"]))]
     output: Option<String>,
 
     /// List the inputs and outputs
     #[arg(long, group = "task")]
     list: bool,
 
-    /// Keep the virtual microphone running in the background, now and at each login
+    /// Say what is running, on which microphone, with which settings
+    #[arg(long, group = "task")]
+    status: bool,
+
+    /// Print the status as JSON
+    #[arg(long, requires = "status")]
+    json: bool,
+
+    /// Have the running declack pass the microphone on as it is, or clean it again
+    #[arg(long, value_name = "STATE", group = "task")]
+    #[arg(num_args = 0..=1, default_missing_value = "toggle")]
+    bypass: Option<remote::Turn>,
+
+    /// Keep the virtual microphone running in the background, now and at each login. Run it again
+    /// to change the options, even in a call
     #[cfg(target_os = "linux")]
     #[arg(long, group = "task")]
     install: bool,
@@ -74,98 +84,64 @@ pub struct LiveArgs {
     #[arg(long, group = "task")]
     service: bool,
 
+    /// Remove a silent virtual microphone once nothing listens to it
+    #[cfg(target_os = "linux")]
+    #[arg(long, group = "task", hide = true)]
+    remove_when_unused: bool,
+
     #[command(flatten)]
     engine: EngineArgs,
 }
 
 impl LiveArgs {
-    /// Takes the default profile, if there is one and no other is named.
-    fn config(&self) -> Result<Config> {
-        let mut config = self.engine.config(declack::Method::FOR_STREAMS)?;
-        if config.profiles.is_empty()
-            && let Ok(default) = profile::default_path()
-            && default.exists()
-        {
-            config.profiles.push(profile::load(&default)?);
-        }
-        Ok(config)
+    fn settings(&self) -> Settings {
+        let engine = &self.engine;
+        let method = engine.method.unwrap_or(Method::FOR_STREAMS);
+        Settings::new(
+            self.input.clone(),
+            engine.profiles.clone(),
+            method,
+            engine.controls(),
+        )
+    }
+
+    fn profiles(&self) -> Result<Profiles> {
+        Profiles::read_with(&self.engine.profiles, profile::load)
     }
 }
 
 pub fn run(args: &LiveArgs) -> Result<()> {
-    if args.list {
-        return list(&mut *host::connect()?);
-    }
     #[cfg(target_os = "linux")]
-    if args.output.is_none() {
-        return virtual_microphone(args);
-    }
-    let config = args.config()?;
-    let mut host = host::connect()?;
-    let input = host::choose(&mut *host, Direction::Input, args.input.as_deref())?;
-    let output = host::choose(&mut *host, Direction::Output, args.output.as_deref())?;
-    watch(&*host, [&input, &output], &config, &*stop_flag()?)
-}
-
-#[cfg(target_os = "linux")]
-fn virtual_microphone(args: &LiveArgs) -> Result<()> {
-    use self::pulse::virtual_mic::VirtualMic;
-
     if args.install {
-        service::install(args)
+        return install::install(args);
     } else if args.uninstall {
-        service::uninstall()
+        return install::uninstall();
     } else if args.service {
-        service::serve(args, &*stop_flag()?)
+        return background::serve(args);
+    } else if args.remove_when_unused {
+        return background::remove_when_unused();
+    }
+    if args.list {
+        list()
+    } else if args.status {
+        remote::status(args.json)
+    } else if let Some(turn) = args.bypass {
+        remote::bypass(turn)
     } else {
-        let config = args.config()?;
-        let mut server = pulse::Server::connect()?;
-        let input = host::choose(&mut server, Direction::Input, args.input.as_deref())?;
-        let stop = stop_flag()?;
-        let _mic = VirtualMic::claim()?;
-        watch(&server, [&input, &VirtualMic::feed()], &config, &stop)
+        let mode = args.output.clone().map_or(Mode::Foreground, Mode::Output);
+        let mut service = declack_live::Service::new(mode, args.settings(), args.profiles()?)?;
+        let outcome = foreground::watch(&mut service);
+        #[cfg(target_os = "linux")]
+        background::finish(service);
+        outcome
     }
 }
 
-fn list(host: &mut dyn Host) -> Result<()> {
+fn list() -> Result<()> {
+    let mut host = declack_live::connect()?;
     print(format!(
         "Inputs:{}\nOutputs:{}\n",
-        host::table(&host.devices(Direction::Input)?),
-        host::table(&host.devices(Direction::Output)?),
+        device::table(&host.devices(Direction::Input)?),
+        device::table(&host.devices(Direction::Output)?),
     ))
-}
-
-/// Runs a session, with its meter, until `stop` is set.
-fn watch(host: &dyn Host, devices: [&Device; 2], config: &Config, stop: &AtomicBool) -> Result<()> {
-    let [input, output] = devices;
-    let mut session = Session::start(host, input, output, config)?;
-    say(format_args!(
-        "Cleaning {:?} into {:?}, {}. Ctrl-C stops.",
-        input.description,
-        output.description,
-        if config.profiles.is_empty() {
-            "untaught"
-        } else {
-            "with your profile"
-        }
-    ));
-    let start = Instant::now();
-    let mut status = StatusLine::new();
-    let mut last = session.read()?;
-    while !stop.load(Relaxed) {
-        std::thread::sleep(CHECK_INTERVAL);
-        let reading = session.read()?;
-        status.show(meter::levels(&reading, reading.hits > last.hits));
-        last = reading;
-    }
-    drop(status);
-    say(format_args!(
-        "Stopped after {}. Hits: {}. Dropouts: {}. Latency: {} ms, of which cleaning takes {} ms.",
-        clock::length(start.elapsed().as_secs_f64()),
-        last.hits,
-        last.dropouts,
-        last.latency.as_millis(),
-        session.engine_latency.as_millis(),
-    ));
-    Ok(())
 }

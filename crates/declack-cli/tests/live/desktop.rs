@@ -1,6 +1,7 @@
 //! A user's home with a private sound server, which has only null devices.
 //!
 //! Sound played into `room` comes out of the microphone `mic`, and `speakers` is an output.
+//! The servers are those first on `PATH`. A background service ends when the home is removed.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -101,8 +102,8 @@ impl Desktop {
     pub fn start_server(&mut self, kind: Kind) {
         match kind {
             Kind::PulseAudio => self.daemon(
-                "pulseaudio -n --exit-idle-time=-1 --use-pid-file=no --realtime=no \
-                 --high-priority=no -L module-native-protocol-unix",
+                "pulseaudio -n --exit-idle-time=-1 --use-pid-file=no \
+ -L module-native-protocol-unix",
             ),
             Kind::PipeWire => {
                 // WirePlumber 0.4 and 0.5, each with nothing that looks for real hardware.
@@ -125,10 +126,11 @@ impl Desktop {
         wait_until("the sound server", || {
             self.output("pactl info").status.success()
         });
-        for sink in ["room rate=44100", "speakers rate=48000 channels=1"] {
-            self.run(&format!(
-                "pactl load-module module-null-sink norewinds=1 sink_name={sink}"
-            ));
+        for sink in [
+            "room rate=44100 channels=1",
+            "speakers rate=48000 channels=1",
+        ] {
+            self.add_sink(sink);
         }
         self.plug_in("mic", "room");
         self.make_default("mic");
@@ -138,10 +140,21 @@ impl Desktop {
         self.servers.clear();
     }
 
+    /// Adds an output, given its name and any further arguments.
+    pub fn add_sink(&self, sink: &str) {
+        // Without this, PulseAudio's idle sinks take two seconds to start.
+        let is_pipewire = self.run("pactl info").contains("PipeWire");
+        let extra = if is_pipewire { "" } else { "norewinds=1" };
+        self.run(&format!(
+            "pactl load-module module-null-sink {extra} sink_name={sink} "
+        ));
+    }
+
     /// Adds a microphone that hears a sink.
     pub fn plug_in(&self, name: &str, sink: &str) {
         self.run(&format!(
             "pactl load-module module-remap-source master={sink}.monitor source_name={name} \
+             channels=1 channel_map=mono master_channel_map=mono \
              source_properties=device.description=USB-{name}"
         ));
         wait_until(name, || self.has_source(name));
@@ -195,6 +208,8 @@ impl Desktop {
             .envs(
                 ["HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"].map(|name| (name, self.home.path())),
             )
+            .env("ALSA_CONFIG_PATH", self.path("alsa.conf"))
+            .env("LADSPA_PATH", self.path("ladspa"))
             .env("PULSE_SERVER", address("unix:", "pulse/native"))
             .env("DBUS_SESSION_BUS_ADDRESS", address("unix:path=", "no-bus"))
             .env("DBUS_SYSTEM_BUS_ADDRESS", address("unix:path=", "no-bus"));
@@ -246,7 +261,7 @@ impl Desktop {
             .collect()
     }
 
-    fn output(&self, line: &str) -> Output {
+    pub fn output(&self, line: &str) -> Output {
         let mut command = self.command(line);
         command
             .output()

@@ -1,7 +1,11 @@
-//! The latency of `declack live` on real sound servers, timed with a click.
+//! The latency of `declack live` on real sound servers, timed with a click:
+//! `cargo bench -p declack-cli --bench live`. It needs the packages in `.ci/live.apt`.
 //!
 //! The click plays on the left of a null sink. declack hears that side and plays to the right, so
 //! one stereo recording holds both ends.
+
+#[allow(dead_code, reason = "the tests use the rest")]
+mod desktop;
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -12,13 +16,13 @@ const RATE: usize = 16_000;
 const SETTLING: Duration = Duration::from_secs(6);
 const STALL: Duration = Duration::from_secs(2);
 
-pub fn report() {
-    println!("\n| Server | Latency | After a 2 s stall | Shown then | CPU | Memory |");
+fn main() {
+    println!("| Server | Latency | After a 2 s stall | Shown then | CPU | Memory |");
     println!("{}|", "|---".repeat(6));
     for kind in [Kind::PulseAudio, Kind::PipeWire] {
         let desktop = Desktop::new(kind);
+        desktop.add_sink("both rate=48000");
         for module in [
-            "null-sink sink_name=both rate=48000 norewinds=1",
             "remap-source source_name=left master=both.monitor channels=1 channel_map=front-left \
              master_channel_map=front-left remix=no",
             "remap-sink sink_name=right master=both channels=1 channel_map=front-right \

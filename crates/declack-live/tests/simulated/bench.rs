@@ -1,4 +1,6 @@
-//! An hour of simulated live audio, with drift and stalls.
+//! An hour of simulated live audio, with drift and stalls: `cargo bench -p declack-live`.
+
+mod simulation;
 
 use std::time::Instant;
 
@@ -6,7 +8,7 @@ use crate::simulation::{Device, Simulation, bypass};
 
 const HOUR: f64 = 3600.0;
 
-pub fn report() {
+fn main() {
     // One side or the other stalls every two and a half minutes, for 50 ms to 2.8 s.
     let stalls = |first: f64| {
         let stall = |index| first + 300.0 * index..first + 300.0 * index + 0.05 + 0.25 * index;

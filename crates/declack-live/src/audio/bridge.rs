@@ -8,18 +8,17 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::Result;
 use rubato::audioadapter_buffers::direct::InterleavedSlice;
 use rubato::{
-    Adjustable, Async, FixedAsync, Resampler, Resizable, SincInterpolationParameters,
-    SincInterpolationType, WindowFunction,
+    Adjustable, Async, FixedAsync, Resampler, ResamplerConstructionError, Resizable,
+    SincInterpolationParameters, SincInterpolationType, WindowFunction,
 };
 
 /// Seconds of audio kept in hand beyond the usual wait for input, against ordinary jitter.
 const MARGIN: f64 = 0.005;
 /// Seconds of output between corrections: longer than the cycle of any device.
 const WINDOW: f64 = 0.25;
-/// The windows over which the usual wait is judged; a stall spoils too few of them to count.
+/// The number of windows over which the usual wait is judged: enough to outvote one stall.
 const HISTORY: usize = 16;
 /// Seconds in which resampling removes most of an error: slow enough not to follow jitter.
 const SETTLING: f64 = 3.0;
@@ -27,8 +26,10 @@ const SETTLING: f64 = 3.0;
 const MAX_CORRECTION: f64 = 0.005;
 /// Seconds of lasting excess that are dropped, because resampling them away would take too long.
 const MAX_EXCESS: f64 = 0.015;
-/// Seconds of excess that no device's cycle explains, and that are dropped at once.
+/// Seconds of excess that only a stall can cause. So much is dropped at once.
 const STALE: f64 = 0.25;
+/// Seconds without input after which an output that waits is given silence.
+const PATIENCE: f64 = 0.1;
 /// Seconds over which the step in the waveform at a dropout is smoothed away.
 const SPLICE: f32 = 0.002;
 /// Output samples resampled at a time.
@@ -36,16 +37,40 @@ const CHUNK: usize = 256;
 /// Taps of the resampling filter: flat to nine tenths of the band, at 1.3 ms of delay at 48 kHz.
 const SINC_TAPS: usize = 128;
 
-/// What the inlet tells the outlet, each as the bits of a time.
+/// How a host's devices pass their audio.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// The seconds that they are asked to pass at a time.
+    pub block: f64,
+    /// The output has a buffer of its own, and takes only what is [ready](Outlet::ready). That one
+    /// buffer then covers late input too, and the bridge need keep nothing in hand.
+    pub output_waits: bool,
+}
+
+impl Pace {
+    /// The age at which audio should leave, given the usual wait between blocks of input.
+    fn target(self, usual_wait: f64) -> f64 {
+        match self.output_waits {
+            true => (usual_wait - self.block).max(0.0),
+            false => usual_wait + MARGIN,
+        }
+    }
+}
+
+/// What the inlet tells the outlet. Each is a time in seconds, stored as the bits of an `f64`.
 #[derive(Default)]
 struct Arrivals {
-    /// When sample 0 would have come, had all come evenly up to the latest.
+    /// The arrival time of sample 0, worked back from the latest block at the nominal rate.
     origin: AtomicU64,
     /// The longest wait between two blocks since the outlet last looked.
     longest_wait: AtomicU64,
 }
 
-pub fn bridge(input_rate: u32, output_rate: u32) -> Result<(Inlet, Outlet)> {
+pub fn bridge(
+    input_rate: u32,
+    output_rate: u32,
+    pace: Pace,
+) -> Result<(Inlet, Outlet), ResamplerConstructionError> {
     let (producer, consumer) = rtrb::RingBuffer::new(input_rate as usize);
     let (input_rate, output_rate) = (f64::from(input_rate), f64::from(output_rate));
     let arrivals = Arc::new(Arrivals::default());
@@ -75,10 +100,11 @@ pub fn bridge(input_rate: u32, output_rate: u32) -> Result<(Inlet, Outlet)> {
         flowing: false,
         splice: Splice::new(input_rate as f32),
         waits: Vec::with_capacity(HISTORY),
-        target: MARGIN,
+        pace,
+        target: pace.target(pace.block),
         window_left: WINDOW,
         least_age: f64::INFINITY,
-        settled_age: 0.0,
+        settled_age: pace.target(pace.block),
         dropouts: 0,
     };
     Ok((inlet, outlet))
@@ -107,7 +133,7 @@ impl Inlet {
         self.arrivals
             .longest_wait
             .fetch_max(wait.to_bits(), Relaxed);
-        // Blocks can come late or in bursts but never early, so of two origins the earlier is truer.
+        // A block can be late but never early, so the earlier of two estimates is the better.
         let starts_burst = wait > 0.5 * samples.len() as f64 / self.rate;
         if starts_burst {
             self.origin_before_burst = self.origin;
@@ -131,6 +157,7 @@ pub struct Outlet {
     splice: Splice,
     /// Each recent window's longest wait for input, oldest first.
     waits: Vec<f64>,
+    pace: Pace,
     /// The age that audio must keep if the queue is not to run dry.
     target: f64,
     window_left: f64,
@@ -148,6 +175,23 @@ impl Outlet {
     /// How often the audio has been interrupted.
     pub fn dropouts(&self) -> u32 {
         self.dropouts
+    }
+
+    /// False while it gives silence for want of input.
+    pub fn is_flowing(&self) -> bool {
+        self.flowing
+    }
+
+    /// The samples that can be pulled without running dry. With no input flowing there is no limit,
+    /// as there is nothing to wait for.
+    pub fn ready(&self, now: f64) -> usize {
+        // The resampler's speed and rounding can each make it take a little more.
+        let spare = self.queue.slots().saturating_sub(2) as f64 * (1.0 - 2.0 * MAX_CORRECTION);
+        match (spare * self.output_rate / self.input_rate) as usize {
+            _ if !self.flowing => usize::MAX,
+            0 if self.age(now) > PATIENCE => usize::MAX,
+            ready => ready,
+        }
     }
 
     pub fn pull(&mut self, output: &mut [f32], now: f64) {
@@ -220,7 +264,8 @@ impl Outlet {
     /// Ends a window: steers the least age seen in it towards the target.
     fn correct(&mut self) {
         self.window_left = WINDOW;
-        self.target = self.usual_wait() + MARGIN;
+        let usual_wait = self.usual_wait();
+        self.target = self.pace.target(usual_wait);
         let mut error = 0.0;
         if self.least_age.is_finite() {
             error = self.least_age - self.target;
@@ -236,7 +281,8 @@ impl Outlet {
         let _ = (self.resampler).set_resample_ratio_relative(1.0 - correction, false);
     }
 
-    /// The upper quartile of the recent windows' longest waits for input.
+    /// The upper quartile of the recent windows' longest waits for input. For an output that waits
+    /// it is the lower quartile, which is the input's own cycle without the machine's delays.
     fn usual_wait(&mut self) -> f64 {
         if self.waits.len() == HISTORY {
             self.waits.remove(0);
@@ -247,7 +293,8 @@ impl Outlet {
         let sorted = &mut sorted[..self.waits.len()];
         sorted.copy_from_slice(&self.waits);
         sorted.sort_unstable_by(f64::total_cmp);
-        sorted[sorted.len() * 3 / 4]
+        let quartile = if self.pace.output_waits { 1 } else { 3 };
+        sorted[sorted.len() * quartile / 4]
     }
 }
 

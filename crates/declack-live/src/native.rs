@@ -4,20 +4,36 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{
     BufferSize, ErrorKind, FromSample, InputCallbackInfo, OutputCallbackInfo, Sample, SampleFormat,
     SizedSample, StreamConfig, SupportedBufferSize, SupportedStreamConfig,
 };
 
-use super::host::{BLOCKS_PER_SECOND, Callback, Device, Direction, Health, Host};
+use crate::audio::Downmix;
+use crate::audio::bridge::Pace;
+use crate::{Callback, Device, Direction, Error, Health, Host, Kind, Loss};
 
+/// The blocks that devices are asked for: the period of Windows' mixer.
+const BLOCKS_PER_SECOND: u32 = 100;
 /// Frames converted to or from mono at a time; more than devices usually deliver.
 const BLOCK: usize = 8192;
 
+impl From<cpal::Error> for Error {
+    fn from(error: cpal::Error) -> Self {
+        Self::Refused(error.to_string())
+    }
+}
+
 impl Host for cpal::Host {
-    fn devices(&mut self, direction: Direction) -> Result<Vec<Device>> {
+    fn pace(&self) -> Pace {
+        Pace {
+            block: 1.0 / f64::from(BLOCKS_PER_SECOND),
+            output_waits: false,
+        }
+    }
+
+    fn devices(&mut self, direction: Direction) -> Result<Vec<Device>, Error> {
         let default = match direction {
             Direction::Input => self.default_input_device(),
             Direction::Output => self.default_output_device(),
@@ -31,7 +47,7 @@ impl Host for cpal::Host {
                 description: device.description().ok()?.name().to_owned(),
                 id: id.id().to_owned(),
                 is_default: Some(id) == default_id,
-                is_monitor: false,
+                kind: Kind::Real,
             })
         };
         Ok(HostTrait::devices(self)?.filter_map(describe).collect())
@@ -40,12 +56,12 @@ impl Host for cpal::Host {
     fn start(
         &self,
         device: &Device,
-        callback: Callback,
+        callback: Box<dyn Callback>,
         health: Arc<Health>,
-    ) -> Result<Box<dyn Any>> {
+    ) -> Result<Box<dyn Any>, Error> {
         let native = self
             .device_by_id(&cpal::DeviceId::new(self.id(), &device.id))
-            .context("it has been removed")?;
+            .ok_or_else(|| Error::Refused("it has been removed".into()))?;
         let usual = usual_config(&native, device.direction)?;
         let mut config = usual.config();
         config.sample_rate = device.rate;
@@ -59,7 +75,11 @@ impl Host for cpal::Host {
             SampleFormat::I32 => build::<i32>,
             SampleFormat::I24 => build::<cpal::I24>,
             SampleFormat::I16 => build::<i16>,
-            other => bail!("its samples are {other}, which declack does not take"),
+            other => {
+                return Err(Error::Refused(format!(
+                    "its samples are {other}, which declack does not take"
+                )));
+            }
         };
         let stream = build(&native, device.direction, config, callback, health)?;
         stream.play()?;
@@ -81,7 +101,7 @@ fn build<T>(
     device: &cpal::Device,
     direction: Direction,
     config: StreamConfig,
-    mut callback: Callback,
+    mut callback: Box<dyn Callback>,
     health: Arc<Health>,
 ) -> Result<cpal::Stream, cpal::Error>
 where
@@ -94,37 +114,47 @@ where
     let mut mono = vec![0.0; BLOCK];
     let failed = health.clone();
     let on_error = move |error: cpal::Error| {
-        use ErrorKind::{DeviceNotAvailable, HostUnavailable, PermissionDenied, StreamInvalidated};
-        // cpal carries on after other errors. If they last, the stream's owner sees it stall.
-        if let DeviceNotAvailable | HostUnavailable | PermissionDenied | StreamInvalidated =
-            error.kind()
-        {
-            failed.fail(error);
+        use ErrorKind::{DeviceNotAvailable, HostUnavailable, PermissionDenied};
+        match error.kind() {
+            // macOS reports this at any change of the device's rate.
+            ErrorKind::StreamInvalidated => failed.end(Loss::Reconfigured),
+            DeviceNotAvailable | HostUnavailable | PermissionDenied => {
+                failed.end(Loss::Gone(error.to_string()))
+            }
+            ErrorKind::Xrun => failed.count_dropout(),
+            // cpal carries on after other errors. If they last, the stream's owner sees it stall.
+            _ => {}
         }
     };
     if direction == Direction::Input {
+        let mut floats = vec![0.0; BLOCK * channels];
+        let mut downmix = Downmix::new(config.sample_rate, channels);
         let take = move |samples: &[T], info: &InputCallbackInfo| {
+            health.note_thread();
+            health.note_activity();
             let time = info.timestamp();
             let since_first = time.callback.saturating_duration_since(time.capture);
             health.set_latency(since_first.saturating_sub(duration(samples.len())));
             for block in samples.chunks(BLOCK * channels) {
                 let mono = &mut mono[..block.len() / channels];
-                for (mix, frame) in mono.iter_mut().zip(block.chunks(channels)) {
-                    *mix =
-                        frame.iter().copied().map(f32::from_sample).sum::<f32>() / channels as f32;
+                for (float, &sample) in floats.iter_mut().zip(block) {
+                    *float = f32::from_sample(sample);
                 }
-                callback(mono);
+                downmix.mix(&floats[..block.len()], mono);
+                callback.process(mono);
             }
         };
         device.build_input_stream(config, take, on_error, None)
     } else {
         let fill = move |samples: &mut [T], info: &OutputCallbackInfo| {
+            health.note_thread();
+            health.note_activity();
             let time = info.timestamp();
             let until_first = time.playback.saturating_duration_since(time.callback);
             health.set_latency(until_first + duration(samples.len()));
             for block in samples.chunks_mut(BLOCK * channels) {
                 let mono = &mut mono[..block.len() / channels];
-                callback(mono);
+                callback.process(mono);
                 for (sample, frame) in mono.iter().zip(block.chunks_mut(channels)) {
                     frame.fill(T::from_sample(sample.clamp(-1.0, 1.0)));
                 }

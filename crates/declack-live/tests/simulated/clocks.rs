@@ -138,13 +138,17 @@ fn the_output_is_the_librarys_but_for_the_delay() {
         jitter: 0.0,
         ..Device::new(RATE, 0.0)
     };
-    let mut simulation = Simulation::new(device.clone(), device, &Config::default());
+    let config = Config {
+        method: declack::Method::FOR_STREAMS,
+        ..Config::default()
+    };
+    let mut simulation = Simulation::new(device.clone(), device, &config);
     let mut output: Vec<f32> = Vec::new();
     simulation.run(3.0, sound, |block, _| output.extend(block));
     let input: Vec<f32> = (0..3 * RATE)
         .map(|at| sound(f64::from(at) / f64::from(RATE)))
         .collect();
-    let expected = declack::clean(&input, RATE, 1, &Config::default()).unwrap();
+    let expected = declack::clean(&input, RATE, 1, &config).unwrap();
 
     // The delay shifts a little as the bridge settles, so each stretch is aligned by itself.
     let (mut error, mut energy) = (0.0, 0.0);

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use declack::{Config, Stream};
-
-use crate::bridge::{Inlet, Outlet, bridge};
+use declack_live::audio::bridge::{Inlet, Outlet, Pace, bridge};
 
 /// Seconds after which the ramp of [`timestamp`] starts again; longer than any latency.
 const RAMP: f64 = 4.0;
@@ -98,7 +97,15 @@ pub struct Simulation {
 
 impl Simulation {
     pub fn new(input: Device, output: Device, config: &Config) -> Self {
-        let (inlet, outlet) = bridge(input.rate, output.rate).unwrap();
+        let (inlet, outlet) = bridge(
+            input.rate,
+            output.rate,
+            Pace {
+                block: input.time_of(input.block),
+                output_waits: false,
+            },
+        )
+        .unwrap();
         Self {
             stream: Stream::new(input.rate, 1, config).unwrap(),
             input: Clock::new(input),
