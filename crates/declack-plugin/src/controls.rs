@@ -1,4 +1,4 @@
-//! The controls that both plug-in formats offer, as the plain numbers that hosts deal in.
+//! The controls, as the plain numbers that hosts deal in. LADSPA has all but the last.
 
 use std::ffi::CStr;
 
@@ -13,17 +13,19 @@ pub enum Control {
     KeepBackground,
     ListenToRemoved,
     Bypass,
+    Sensitivity,
 }
 
 /// One value for each of [`Control::ALL`].
 pub type Values = [f32; Control::ALL.len()];
 
 impl Control {
-    pub const ALL: [Self; 4] = [
+    pub const ALL: [Self; 5] = [
         Self::Limit,
         Self::KeepBackground,
         Self::ListenToRemoved,
         Self::Bypass,
+        Self::Sensitivity,
     ];
 
     pub const fn name(self) -> &'static CStr {
@@ -32,20 +34,28 @@ impl Control {
             Self::KeepBackground => c"Keep background",
             Self::ListenToRemoved => c"Listen to removed",
             Self::Bypass => c"Bypass",
+            Self::Sensitivity => c"Sensitivity",
         }
     }
 
     pub const fn is_switch(self) -> bool {
-        !matches!(self, Self::Limit)
+        !matches!(self, Self::Limit | Self::Sensitivity)
     }
 
     /// The top of the range; every range starts at 0.
     pub const fn max(self) -> f32 {
-        if self.is_switch() { 1.0 } else { NO_LIMIT_DB }
+        match self {
+            Self::Limit => NO_LIMIT_DB,
+            _ => 1.0,
+        }
     }
 
     pub const fn default(self) -> f32 {
-        if self.is_switch() { 0.0 } else { NO_LIMIT_DB }
+        match self {
+            Self::Limit => NO_LIMIT_DB,
+            Self::Sensitivity => 0.5,
+            _ => 0.0,
+        }
     }
 
     /// The nearest value in range: hosts may send any number at all.
@@ -67,6 +77,7 @@ pub fn interpret(values: Values) -> Controls {
             NO_LIMIT_DB => f32::INFINITY,
             limit => limit,
         },
+        sensitivity: value(Control::Sensitivity),
         keep_background: is_on(Control::KeepBackground),
         output: if is_on(Control::Bypass) {
             Output::Bypass

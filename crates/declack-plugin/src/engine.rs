@@ -1,6 +1,6 @@
 //! The library's stream, steered by a host's control values.
 
-use declack::{Config, Controls, Error, Profile, Stream};
+use declack::{Controls, Error, Profile, Replacement, Stream};
 
 use crate::controls::{self, Values};
 
@@ -10,14 +10,25 @@ pub struct Engine {
     controls: Option<Controls>,
 }
 
+/// Naming only the neural method lets the linker leave the others out.
+fn stream(rate: u32, channels: usize, profile: Option<&Profile>) -> Result<Stream, Error> {
+    let profiles = profile.map(std::slice::from_ref).unwrap_or_default();
+    Stream::neural(rate, channels, profiles, Controls::default())
+}
+
+/// Prepares another profile for [`Engine::replace`], away from the audio thread.
+pub fn replacement(
+    rate: u32,
+    channels: usize,
+    profile: Option<&Profile>,
+) -> Result<Replacement, Error> {
+    stream(rate, channels, profile).map(Replacement::from)
+}
+
 impl Engine {
-    pub fn new(rate: u32, channels: usize, profile: Option<Profile>) -> Result<Self, Error> {
-        let config = Config {
-            profiles: profile.into_iter().collect(),
-            ..Config::default()
-        };
+    pub fn new(rate: u32, channels: usize, profile: Option<&Profile>) -> Result<Self, Error> {
         Ok(Self {
-            stream: Stream::new(rate, channels, &config)?,
+            stream: stream(rate, channels, profile)?,
             controls: None,
         })
     }
@@ -44,7 +55,15 @@ impl Engine {
         Ok(())
     }
 
-    pub fn process(&mut self, channel: usize, samples: &mut [f32]) -> Result<(), Error> {
-        self.stream.process_channel(channel, samples)
+    /// Fades to another profile. It does nothing if `next` has already been used.
+    pub fn replace(&mut self, next: &mut Replacement) -> Result<(), Error> {
+        match self.stream.replace(next) {
+            Err(Error::SpentReplacement) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    pub fn process(&mut self, channels: &mut [&mut [f32]]) -> Result<(), Error> {
+        self.stream.process_planar(channels)
     }
 }

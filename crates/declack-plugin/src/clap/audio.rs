@@ -12,7 +12,8 @@ use crate::engine::Engine;
 
 pub(super) struct AudioThread<'a> {
     shared: &'a Shared<'a>,
-    engine: Engine,
+    /// `None` at a rate that the library does not take. The audio then passes unchanged.
+    engine: Option<Engine>,
 }
 
 impl AudioThread<'_> {
@@ -21,12 +22,21 @@ impl AudioThread<'_> {
         channels: &mut [&mut [f32]],
         span: Range<usize>,
     ) -> Result<(), PluginError> {
-        if !span.is_empty() {
-            self.engine.steer(self.shared.params.controls())?;
-            for (channel, samples) in channels.iter_mut().enumerate() {
-                self.engine.process(channel, &mut samples[span.clone()])?;
-            }
+        let Some(engine) = self.engine.as_mut().filter(|_| !span.is_empty()) else {
+            return Ok(());
+        };
+        if let Ok(mut slot) = self.shared.replacement.try_lock()
+            && let Some(next) = &mut *slot
+        {
+            engine.replace(next)?;
         }
+        engine.steer(self.shared.params.controls())?;
+        let mut parts: [&mut [f32]; 2] = Default::default();
+        let count = channels.len();
+        for (part, samples) in parts.iter_mut().zip(channels) {
+            *part = &mut samples[span.clone()];
+        }
+        engine.process(&mut parts[..count])?;
         Ok(())
     }
 }
@@ -38,7 +48,7 @@ impl<'a> PluginAudioProcessor<'a, Shared<'a>, MainThread<'a>> for AudioThread<'a
         shared: &'a Shared<'a>,
         config: PluginAudioConfiguration,
     ) -> Result<Self, PluginError> {
-        let engine = main_thread.activate(config.sample_rate.round() as u32)?;
+        let engine = main_thread.activate(config.sample_rate.round() as u32);
         Ok(Self { shared, engine })
     }
 
@@ -47,7 +57,7 @@ impl<'a> PluginAudioProcessor<'a, Shared<'a>, MainThread<'a>> for AudioThread<'a
     }
 
     fn reset(&mut self) {
-        self.engine.restart();
+        self.engine.iter_mut().for_each(Engine::restart);
     }
 
     fn process(

@@ -56,7 +56,7 @@ impl Recorder {
         let mix = (0..first.len()).map(|frame| {
             channels.iter().map(|channel| channel[frame]).sum::<f32>() / channels.len() as f32
         });
-        // The lesson begins when playback does, not when the switch was set.
+        // Silence before playback starts is left out.
         if !recording.samples.is_empty() || mix.clone().any(|sample| sample != 0.0) {
             recording.samples.extend(mix.take(recording.room()));
         }

@@ -1,6 +1,7 @@
 //! The main thread's side of the plug-in: it owns the profile and runs the lessons.
 
 use std::cell::{Cell, RefCell};
+use std::sync::PoisonError;
 
 use clack_extensions::audio_ports::{
     AudioPortFlags, AudioPortInfo, AudioPortInfoWriter, AudioPortType, PluginAudioPortsImpl,
@@ -9,22 +10,24 @@ use clack_extensions::latency::{HostLatency, PluginLatencyImpl};
 use clack_extensions::params::{HostParams, ParamRescanFlags};
 use clack_extensions::state::HostState;
 use clack_plugin::prelude::*;
-use declack::{LearnError, Profile};
+use declack::{LearnError, Profile, Replacement};
 
 use super::Shared;
 use super::learning::Worker;
 use super::params::Status;
-use crate::engine::Engine;
+use crate::engine::{self, Engine};
 use crate::user_profile;
 
 pub(super) struct MainThread<'a> {
     host: HostMainThreadHandle<'a>,
     pub shared: &'a Shared<'a>,
-    pub status: Cell<Status>,
+    status: Cell<Status>,
     profile: RefCell<Option<Profile>>,
     worker: RefCell<Option<Worker<'a>>>,
-    /// `Some` while the plug-in is active.
+    /// `Some` while the plug-in is active and cleaning.
     rate: Cell<Option<u32>>,
+    /// It was last activated at a rate that the library does not take.
+    is_off: Cell<bool>,
     latency: Cell<u32>,
 }
 
@@ -43,27 +46,41 @@ impl<'a> MainThread<'a> {
             profile: profile.into(),
             worker: None.into(),
             rate: None.into(),
+            is_off: false.into(),
             latency: 0.into(),
         }
     }
 
-    pub fn activate(&self, rate: u32) -> Result<Engine, declack::Error> {
-        let engine = Engine::new(rate, self.shared.channels, self.profile.borrow().clone())?;
-        let latency = engine.latency() as u32;
+    pub fn status(&self) -> Status {
+        if self.is_off.get() {
+            Status::WrongRate
+        } else {
+            self.status.get()
+        }
+    }
+
+    /// Returns `None` at a rate that the library does not take. Hosts expect any rate to activate.
+    pub fn activate(&self, rate: u32) -> Option<Engine> {
+        let engine = Engine::new(rate, self.shared.channels, self.profile.borrow().as_ref()).ok();
+        let latency = engine.as_ref().map_or(0, Engine::latency) as u32;
         if self.latency.replace(latency) != latency
             && let Some(extension) = self.host.get_extension::<HostLatency>()
         {
             extension.changed(&self.host);
         }
-        self.rate.set(Some(rate));
+        self.rate.set(engine.as_ref().map(|_| rate));
+        if self.is_off.replace(engine.is_none()) != engine.is_none() {
+            self.show(self.status.get());
+        }
         if self.shared.params.is_learning() {
             self.host.request_callback();
         }
-        Ok(engine)
+        engine
     }
 
     pub fn deactivate(&self) {
         self.rate.set(None);
+        self.send(None);
         // The next activation may be at another rate, so a lesson cannot go on.
         self.shared.params.stop_learning();
         if self.status.get() == Status::Listening {
@@ -93,10 +110,16 @@ impl<'a> MainThread<'a> {
     fn use_profile(&self, profile: Option<Profile>) {
         let bytes = |profile: &Option<Profile>| profile.as_ref().map(Profile::to_bytes);
         let changed = bytes(&profile) != bytes(&self.profile.borrow());
-        self.profile.replace(profile);
-        if changed && self.rate.get().is_some() {
-            self.host.request_restart();
+        if let Some(rate) = self.rate.get().filter(|_| changed) {
+            // The running engine has this rate, so this one can be made too.
+            self.send(engine::replacement(rate, self.shared.channels, profile.as_ref()).ok());
         }
+        self.profile.replace(profile);
+    }
+
+    fn send(&self, replacement: Option<Replacement>) {
+        let slot = self.shared.replacement.lock();
+        *slot.unwrap_or_else(PoisonError::into_inner) = replacement;
     }
 
     fn finish_learning(&self, outcome: fn(&Worker<'a>) -> Option<Result<Profile, LearnError>>) {

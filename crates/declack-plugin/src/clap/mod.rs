@@ -9,6 +9,7 @@ mod params;
 mod state;
 
 use std::ffi::CStr;
+use std::sync::Mutex;
 
 use clack_extensions::audio_ports::PluginAudioPorts;
 use clack_extensions::latency::PluginLatency;
@@ -17,6 +18,7 @@ use clack_extensions::state::PluginState;
 use clack_plugin::entry::prelude::*;
 use clack_plugin::plugin::features;
 use clack_plugin::prelude::*;
+use declack::Replacement;
 
 use self::audio::AudioThread;
 use self::learning::Recorder;
@@ -47,6 +49,8 @@ struct Shared<'a> {
     channels: usize,
     params: Params,
     recorder: Recorder,
+    /// A new profile for the audio thread. What it replaces is left here, for the main thread to free.
+    replacement: Mutex<Option<Replacement>>,
 }
 
 impl<'a> PluginShared<'a> for Shared<'a> {}
@@ -71,6 +75,7 @@ impl PluginFactoryImpl for Factory {
                 channels: *channels,
                 params: Params::default(),
                 recorder: Recorder::default(),
+                replacement: Mutex::default(),
             })
         };
         let main_thread = |host, shared| Ok(MainThread::new(host, shared));

@@ -24,13 +24,14 @@ enum Param {
 
 impl Param {
     /// A parameter's place here is its ID in hosts' projects, so new ones go last.
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
         Self::Control(Control::Limit),
         Self::Control(Control::KeepBackground),
         Self::Control(Control::ListenToRemoved),
         Self::Control(Control::Bypass),
         Self::Learn,
         Self::Status,
+        Self::Control(Control::Sensitivity),
     ];
 
     fn from_id(id: ClapId) -> Option<Self> {
@@ -68,6 +69,7 @@ impl Param {
     fn words(self) -> impl Iterator<Item = (f64, &'static str)> {
         let (first, words): (f32, &[&str]) = match self {
             Self::Control(Control::Limit) => (NO_LIMIT_DB, &["None"]),
+            Self::Control(Control::Sensitivity) => (0.0, &[]),
             Self::Control(_) | Self::Learn => (0.0, &["Off", "On"]),
             Self::Status => (0.0, &Status::TEXTS),
         };
@@ -88,10 +90,11 @@ pub enum Status {
     TooFewHits,
     MostlySpeech,
     Failed,
+    WrongRate,
 }
 
 impl Status {
-    const TEXTS: [&str; Self::Failed as usize + 1] = [
+    const TEXTS: [&str; Self::WrongRate as usize + 1] = [
         "Not taught",
         "Default profile",
         "Default profile is unreadable",
@@ -102,6 +105,7 @@ impl Status {
         "Not learned: too few hits",
         "Not learned: mostly speech",
         "Not learned",
+        "Off: unsupported sample rate",
     ];
 }
 
@@ -174,15 +178,19 @@ impl PluginMainThreadParams for MainThread<'_> {
         Some(match Param::from_id(id)? {
             Param::Control(control) => params.controls()[control as usize].into(),
             Param::Learn => params.is_learning().into(),
-            Param::Status => (self.status.get() as u8).into(),
+            Param::Status => (self.status() as u8).into(),
         })
     }
 
     fn value_to_text(&self, id: ClapId, value: f64, text: &mut ParamDisplayWriter) -> fmt::Result {
-        let mut words = Param::from_id(id).ok_or(fmt::Error)?.words();
-        match words.find(|&(step, _)| step == value.trunc()) {
-            Some((_, word)) => text.write_str(word),
-            None => write!(text, "{value:.1} dB"),
+        let param = Param::from_id(id).ok_or(fmt::Error)?;
+        match (
+            param.words().find(|&(step, _)| step == value.trunc()),
+            param,
+        ) {
+            (Some((_, word)), _) => text.write_str(word),
+            (None, Param::Control(Control::Limit)) => write!(text, "{value:.1} dB"),
+            (None, _) => write!(text, "{value:.2}"),
         }
     }
 

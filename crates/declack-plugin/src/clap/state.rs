@@ -11,7 +11,9 @@ use super::main_thread::MainThread;
 use crate::controls::Control;
 
 /// Names the layout and its version.
-const TAG: [u8; 8] = *b"declack1";
+const TAG: [u8; 8] = *b"declack2";
+/// The first layout, which has only the controls that come before the sensitivity.
+const FIRST_TAG: [u8; 8] = *b"declack1";
 
 impl PluginStateImpl for MainThread<'_> {
     fn save(&self, output: &mut OutputStream) -> Result<(), PluginError> {
@@ -24,15 +26,17 @@ impl PluginStateImpl for MainThread<'_> {
         Ok(())
     }
 
-    /// Changes nothing unless the whole state is sound.
+    /// Changes nothing unless the whole state is valid.
     fn load(&self, input: &mut InputStream) -> Result<(), PluginError> {
         let mut tag = [0; TAG.len()];
         input.read_exact(&mut tag)?;
-        if tag != TAG {
-            return Err(PluginError::Message("not a state that this declack saved"));
-        }
-        let mut controls = [[0; size_of::<f32>()]; Control::ALL.len()];
-        input.read_exact(controls.as_flattened_mut())?;
+        let count = match tag {
+            TAG => Control::ALL.len(),
+            FIRST_TAG => Control::Sensitivity as usize,
+            _ => return Err(PluginError::Message("not a state that this declack saved")),
+        };
+        let mut controls = Control::ALL.map(|control| control.default().to_le_bytes());
+        input.read_exact(controls[..count].as_flattened_mut())?;
         let mut rest = BufReader::new(input);
         let profile = match rest.fill_buf()? {
             [] => None,

@@ -76,30 +76,39 @@ impl Instance {
     fn new(rate: c_ulong, channels: usize) -> Result<Self, Box<dyn Error>> {
         let rate = (rate as usize).try_into().unwrap_or(u32::MAX);
         Ok(Self {
-            engine: Engine::new(rate, channels, user_profile::load()?)?,
+            engine: Engine::new(rate, channels, user_profile::load()?.as_ref())?,
             channels,
             ports: [ptr::null_mut(); ports::MOST],
         })
     }
 
     /// # Safety
-    /// Each connected control port points at a value, and each audio port at `frames` samples.
-    unsafe fn run(&mut self, frames: usize) -> Result<(), declack::Error> {
+    /// The latency port, if it is connected, points at a value.
+    unsafe fn report_latency(&self) {
         // SAFETY: the caller's promise.
         if let Some(latency) = unsafe { self.ports[ports::LATENCY].as_mut() } {
             *latency = self.engine.latency() as f32;
         }
-        self.engine.steer(Control::ALL.map(|control| {
+    }
+
+    /// # Safety
+    /// Each connected control port points at a value, and each audio port at `frames` samples.
+    unsafe fn run(&mut self, frames: usize) -> Result<(), declack::Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.report_latency() };
+        let mut values = Control::ALL.map(Control::default);
+        for (value, port) in values.iter_mut().zip(&self.ports[..ports::LATENCY]) {
             // SAFETY: the caller's promise.
-            let connected = unsafe { self.ports[control as usize].as_ref() };
-            connected.copied().unwrap_or(control.default())
-        }))?;
+            *value = unsafe { port.as_ref() }.copied().unwrap_or(*value);
+        }
+        self.engine.steer(values)?;
 
         // Any output may share its buffer with any input, so all are read before one is written.
         let mut chunks = [[0.0; CHUNK]; 2];
-        let chunks = &mut chunks[..self.channels];
         for start in (0..frames).step_by(CHUNK) {
             let len = CHUNK.min(frames - start);
+            let mut chunks = chunks.each_mut().map(|chunk| &mut chunk[..len]);
+            let chunks = &mut chunks[..self.channels];
             for (channel, chunk) in chunks.iter_mut().enumerate() {
                 let input = self.ports[ports::input(channel)];
                 if input.is_null() {
@@ -109,8 +118,8 @@ impl Instance {
                     unsafe { input.add(start).copy_to(chunk.as_mut_ptr(), len) };
                 }
             }
-            for (channel, chunk) in chunks.iter_mut().enumerate() {
-                self.engine.process(channel, &mut chunk[..len])?;
+            self.engine.process(chunks)?;
+            for (channel, chunk) in chunks.iter().enumerate() {
                 let output = self.ports[ports::output(channel)];
                 if !output.is_null() {
                     // SAFETY: as for the input.
@@ -156,9 +165,14 @@ unsafe fn instance<'a>(handle: Handle) -> Option<&'a mut Instance> {
 unsafe extern "C" fn connect_port(handle: Handle, port: c_ulong, data: *mut f32) {
     // SAFETY: the host passes back our handle.
     if let Some(instance) = unsafe { instance(handle) }
-        && let Some(port) = instance.ports.get_mut(port as usize)
+        && let Some(pointer) = instance.ports.get_mut(port as usize)
     {
-        *port = data;
+        *pointer = data;
+        // A host may connect this port after `activate`, and read it before `run`.
+        if port as usize == ports::LATENCY {
+            // SAFETY: the host has just given this place for the port's value.
+            unsafe { instance.report_latency() };
+        }
     }
 }
 
@@ -166,6 +180,9 @@ unsafe extern "C" fn activate(handle: Handle) {
     // SAFETY: the host passes back our handle.
     if let Some(instance) = unsafe { instance(handle) } {
         instance.engine.restart();
+        // PipeWire reads the latency now, and not again.
+        // SAFETY: a port's place stays valid until the host connects another.
+        unsafe { instance.report_latency() };
     }
 }
 

@@ -6,7 +6,8 @@ use std::ffi::{CStr, c_char, c_int};
 use super::abi::{self, RangeHint};
 use crate::controls::Control;
 
-pub const LATENCY: usize = Control::ALL.len();
+/// Some hosts want a value for every control, so a further port would break users' command lines.
+pub const LATENCY: usize = Control::Sensitivity as usize;
 /// The ports of the stereo plug-in. The mono plug-in leaves off the last two.
 pub const MOST: usize = count(2);
 

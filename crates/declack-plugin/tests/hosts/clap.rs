@@ -5,7 +5,10 @@ use std::time::{Duration, Instant};
 use declack::{Controls, Output, Profile, Stream};
 
 use crate::support::clap_host::{Clap, LINKED, LOADED};
-use crate::support::{RATE, USER_PROFILE, assert_close, config, noisy_voice, streamed, typing};
+use crate::support::{
+    RATE, USER_PROFILE, assert_close, config, learn_typing, noisy_voice, streamed, streamed_pair,
+    typing,
+};
 
 fn mono() -> Clap {
     Clap::new(&LOADED, 1, RATE).unwrap()
@@ -56,7 +59,12 @@ fn outcome(plugin: &mut Clap) -> String {
 
 #[test]
 fn any_rate_and_block_size_gives_the_librarys_output_and_latency() {
-    for (rate, block) in [(8_000, 1), (44_100, 333), (192_000, 100_000)] {
+    for (rate, block) in [
+        (8_000, 1),
+        (44_100, 333),
+        (192_000, 100_000),
+        (768_000, 4096),
+    ] {
         let mut inputs = [120.0, 210.0].map(|pitch| noisy_voice(rate, 0.7, pitch));
         let mut outputs = inputs.clone().map(|input| vec![9.0; input.len()]);
         let mut plugin = Clap::new(&LOADED, 2, rate).unwrap();
@@ -67,18 +75,51 @@ fn any_rate_and_block_size_gives_the_librarys_output_and_latency() {
                 &mut outputs.each_mut().map(|channel| &mut channel[span.clone()]),
             );
         }
-        let config = config(Some(&USER_PROFILE), Controls::default());
-        for (input, output) in inputs.iter().zip(&outputs) {
-            let (expected, latency) = streamed(input, rate, &config);
-            assert_close(output, &expected, 0.0);
-            assert_eq!(plugin.latency(), latency);
-        }
+        let (expected, latency) = streamed_pair(&inputs, rate, &USER_PROFILE);
+        assert_close(&outputs.concat(), &expected.concat(), 0.0);
+        assert_eq!(plugin.latency(), latency);
     }
 }
 
 #[test]
-fn an_unsupported_rate_is_refused() {
-    assert!(Clap::new(&LOADED, 1, declack::MIN_RATE - 1).is_none());
+fn at_an_unsupported_rate_it_says_that_it_is_off() {
+    let mut plugin = Clap::new(&LOADED, 1, 1234).unwrap();
+    let mut audio = [0.5; 100];
+    plugin.process_in_place(&mut [&mut audio]);
+    assert_eq!((audio, plugin.latency()), ([0.5; 100], 0));
+    assert_eq!(plugin.text("Profile"), "Off: unsupported sample rate");
+}
+
+#[test]
+fn a_state_in_the_first_layout_opens_and_fades_in_while_audio_plays() {
+    const CHANGE: usize = 20_000;
+    let profile = learn_typing(900.0);
+    let controls = [9.0_f32, 0.0, 0.0, 0.0].map(f32::to_le_bytes);
+    let state = [b"declack1", controls.as_flattened(), &profile.to_bytes()].concat();
+    let mut audio = noisy_voice(RATE, 2.0, 120.0);
+    let mut expected = audio.clone();
+    let new_stream =
+        |profile| Stream::new(RATE, 1, &config(Some(profile), Controls::default())).unwrap();
+    let mut stream = new_stream(&USER_PROFILE);
+    stream.process(&mut expected[..CHANGE]).unwrap();
+    stream.replace(&mut new_stream(&profile).into()).unwrap();
+    stream
+        .set_controls(Controls {
+            limit_db: 9.0,
+            ..Controls::default()
+        })
+        .unwrap();
+    stream.process(&mut expected[CHANGE..]).unwrap();
+
+    let mut plugin = Clap::new(&LINKED, 1, RATE).unwrap();
+    plugin.set("Sensitivity", 0.75, CHANGE as u32);
+    plugin.process_in_place(&mut [&mut audio[..CHANGE]]);
+    assert_eq!(plugin.text("Sensitivity"), "0.75");
+    assert!(plugin.load(&state));
+    assert_eq!(plugin.text("Sensitivity"), "0.50");
+    let heap = allocation_counter::measure(|| plugin.process_in_place(&mut [&mut audio[CHANGE..]]));
+    assert_eq!((heap.count_total, heap.count_current), (0, 0));
+    assert_close(&audio, &expected, 0.0);
 }
 
 #[test]
@@ -111,11 +152,13 @@ fn a_lesson_is_learned_used_and_saved_in_the_project() {
     let profile = declack::learn(&[&lesson[..], &[0.0]].concat(), RATE, 1).unwrap();
     let controls = Controls {
         keep_background: true,
+        sensitivity: 0.75,
         ..Controls::default()
     };
     let mut plugin = mono();
     assert_eq!(plugin.text("Profile"), "Default profile");
     plugin.set("Keep background", 1.0, 0);
+    plugin.set("Sensitivity", 0.75, 0);
     teach(&mut plugin, &lesson);
     assert_eq!(outcome(&mut plugin), "Taught");
     assert!(plugin.is_dirty());

@@ -3,7 +3,9 @@
 use declack::{Controls, Output};
 
 use crate::support::ladspa_host::{DEFAULTS, Ladspa};
-use crate::support::{RATE, USER_PROFILE, assert_close, config, noisy_voice, streamed};
+use crate::support::{
+    RATE, USER_PROFILE, assert_close, config, noisy_voice, streamed, streamed_pair,
+};
 
 fn expected(input: &[f32], rate: u32, controls: Controls) -> (Vec<f32>, usize) {
     streamed(input, rate, &config(Some(&USER_PROFILE), controls))
@@ -16,6 +18,9 @@ fn any_rate_and_block_size_gives_the_librarys_output_and_latency() {
         let mut audio = noisy_voice(rate, 0.7, 120.0);
         let (expected, latency) = expected(&audio, rate, Controls::default());
         let mut plugin = Ladspa::new(1, rate).unwrap();
+        *plugin.latency = 0.0;
+        plugin.activate();
+        assert_eq!(*plugin.latency, latency as f32);
         let mut rest = &mut audio[..];
         while !rest.is_empty() {
             let longest = rest.len().min(1 << random.usize(..13));
@@ -25,13 +30,13 @@ fn any_rate_and_block_size_gives_the_librarys_output_and_latency() {
             );
         }
         assert_close(&audio, &expected, 0.0);
-        assert_eq!(plugin.latency, latency as f32);
+        assert_eq!(*plugin.latency, latency as f32);
     }
 }
 
 #[test]
 fn an_unsupported_rate_is_refused() {
-    for rate in [0, declack::MIN_RATE - 1, declack::MAX_RATE + 1, u32::MAX] {
+    for rate in [0, declack::MIN_RATE - 1, 768_001, u32::MAX] {
         assert!(Ladspa::new(1, rate).is_none());
     }
 }
@@ -39,7 +44,7 @@ fn an_unsupported_rate_is_refused() {
 #[test]
 fn an_output_may_share_the_other_channels_input() {
     let [mut left, mut right] = [120.0, 210.0].map(|pitch| noisy_voice(RATE, 0.7, pitch));
-    let expected = [&left, &right].map(|input| expected(input, RATE, Controls::default()).0);
+    let expected = streamed_pair(&[left.clone(), right.clone()], RATE, &USER_PROFILE).0;
     Ladspa::new(2, RATE)
         .unwrap()
         .run(&mut [&mut left, &mut right], &[1, 0]);

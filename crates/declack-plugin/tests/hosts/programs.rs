@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::{Command, Output};
 
-use declack::{Controls, Profile};
+use declack::{Controls, Link, Profile};
 use tempfile::TempDir;
 
 use crate::support::{
@@ -86,9 +86,15 @@ fn ffmpeg_gives_the_librarys_output_in_step() {
             "ffmpeg -v error -f f32le -ar {RATE} -ac {channels} -i in.f32 \
              -af ladspa=declack:declack_{label}:c=c0=12|c1=1:latency=1 -f f32le -"
         );
+        // ffmpeg runs one mono plug-in for each channel.
+        let link = if label == "mono" {
+            Link::Apart
+        } else {
+            Link::Auto
+        };
         assert_close(
             &home.samples(&line, ""),
-            &home.cleaned(channels, None, controls),
+            &home.cleaned(channels, None, Controls { link, ..controls }),
             0.0,
         );
     }

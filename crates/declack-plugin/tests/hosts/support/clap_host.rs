@@ -13,13 +13,12 @@ use clack_host::prelude::*;
 
 #[derive(Default)]
 pub struct Requests {
-    restart: AtomicBool,
     callback: AtomicBool,
 }
 
 impl SharedHandler<'_> for Requests {
     fn request_restart(&self) {
-        self.restart.store(true, Relaxed);
+        panic!("a restart leaves a gap in the sound");
     }
 
     fn request_process(&self) {}
@@ -119,10 +118,6 @@ impl Clap {
     pub fn idle(&mut self) {
         if (self.instance).access_shared_handler(|asked| asked.callback.swap(false, Relaxed)) {
             self.instance.call_on_main_thread_callback();
-        }
-        if (self.instance).access_shared_handler(|asked| asked.restart.swap(false, Relaxed)) {
-            self.deactivate();
-            self.activate().unwrap();
         }
     }
 

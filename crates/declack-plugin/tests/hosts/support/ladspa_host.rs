@@ -12,7 +12,8 @@ pub struct Ladspa {
     descriptor: &'static Descriptor,
     handle: Handle,
     pub controls: [f32; 4],
-    pub latency: f32,
+    /// Boxed, as the plug-in keeps its address.
+    pub latency: Box<f32>,
 }
 
 impl Ladspa {
@@ -27,8 +28,10 @@ impl Ladspa {
             descriptor,
             handle,
             controls: DEFAULTS,
-            latency: -1.0,
+            latency: Box::new(-1.0),
         };
+        // SAFETY: the handle is live, and the box outlasts it.
+        unsafe { (descriptor.connect_port)(handle, 4, &raw mut *plugin.latency) };
         plugin.activate();
         Some(plugin)
     }
@@ -50,7 +53,7 @@ impl Ladspa {
             .iter()
             .enumerate()
             .flat_map(|(from, &to)| [audio[from], audio[to]]);
-        let controls = self.controls.iter_mut().chain([&mut self.latency]);
+        let controls = self.controls.iter_mut().chain([&mut *self.latency]);
         // SAFETY: the handle is live, and every port's buffer outlasts the run.
         unsafe {
             for (port, data) in (0..).zip(controls.map(std::ptr::from_mut).chain(audio)) {

@@ -8,7 +8,7 @@ use std::f32::consts::TAU;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use declack::{Config, Controls, Profile, Stream};
+use declack::{Config, Controls, Method, Profile, Stream};
 
 pub const RATE: u32 = 48_000;
 
@@ -92,10 +92,23 @@ pub fn set_up_user() {
 
 pub fn config(profile: Option<&Profile>, controls: Controls) -> Config {
     Config {
+        method: Method::Neural,
         profiles: profile.into_iter().cloned().collect(),
         controls,
-        ..Config::default()
     }
+}
+
+/// The library's delayed output for two channels, which it links.
+pub fn streamed_pair(
+    inputs: &[Vec<f32>; 2],
+    rate: u32,
+    profile: &Profile,
+) -> ([Vec<f32>; 2], usize) {
+    let profiles = std::slice::from_ref(profile);
+    let mut stream = Stream::neural(rate, 2, profiles, Controls::default()).unwrap();
+    let mut outputs = inputs.clone();
+    stream.process_planar(&mut outputs).unwrap();
+    (outputs, stream.latency())
 }
 
 /// The library's delayed output for one channel, and its latency.
