@@ -38,7 +38,6 @@ fn the_virtual_microphone_is_cleaned_and_goes_with_ctrl_c(kind: Kind) {
     live.signal("INT");
     assert!(live.wait().success());
     assert!(live.stderr().contains("Stopped after"));
-    assert!(!live.stderr().contains("Hits: 0."), "{}", live.stderr());
     assert!(desktop.our_modules().is_empty());
     assert!(!desktop.path(ENTRY).exists());
 }
@@ -102,7 +101,7 @@ fn a_killed_run_is_taken_over_and_a_running_one_is_not(kind: Kind) {
 
 fn a_lesson_is_recorded_from_the_microphone(kind: Kind) {
     let desktop = Desktop::new(kind);
-    let _sound = play(&desktop, &noise(6));
+    let sound = play(&desktop, &noise(6));
     let mut learn = desktop.start("declack learn --mic 5");
     assert!(learn.wait().success(), "{}", learn.stderr());
     assert!(
@@ -118,11 +117,15 @@ fn a_lesson_is_recorded_from_the_microphone(kind: Kind) {
         "{} hits",
         summary.hits_found
     );
-    assert!(
-        start_live(&desktop, "")
-            .stderr()
-            .contains("with your profile")
+    let live = start_live(&desktop, "");
+    assert!(live.stderr().contains("with your profile"));
+    drop(sound);
+    desktop.write(
+        "keys.flac",
+        include_bytes!("../../../../samples/keyboard.flac"),
     );
+    let _keys = desktop.start("paplay --device=room keys.flac");
+    wait_until("hits", || desktop.status()["hits"].as_u64() > Some(5));
 }
 
 #[test]
