@@ -1,13 +1,14 @@
 //! Options that several commands share.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use declack::{Config, Controls, Link, Method};
+use declack_media::{Encoding, MAX_CHANNELS, ReadOptions, Spec};
 
-use crate::audio::{Encoding, MAX_CHANNELS, ReadOptions, Spec};
 use crate::failure::Status;
 use crate::profile;
 
@@ -110,11 +111,11 @@ pub struct ReadArgs {
     #[arg(long, value_name = "N", requires = "raw", value_parser = clap::value_parser!(u8).range(1..=MAX_CHANNELS as i64))]
     channels: Option<u8>,
 
-    /// Which audio track, in a file that has several
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
-    track: u16,
+    /// Which audio track, in a file that has several [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    track: Option<u16>,
 
-    /// Use a truncated or damaged file up to where it breaks
+    /// Use what can be read of a truncated or damaged file
     #[arg(long)]
     salvage: bool,
 }
@@ -129,8 +130,17 @@ impl ReadArgs {
             spec.map_err(|error| Status::Usage.because(format_args!("--raw input: {error}")))?;
         Ok(ReadOptions {
             raw: spec.zip(self.raw),
-            track: usize::from(self.track) - 1,
+            track: self.track.map(|track| usize::from(track) - 1),
             salvage: self.salvage,
         })
     }
+}
+
+/// The seconds between `--from` and `--to`.
+pub fn stretch(from: Option<f64>, to: Option<f64>) -> Result<Range<f64>> {
+    let stretch = from.unwrap_or(0.0)..to.unwrap_or(f64::INFINITY);
+    if stretch.is_empty() {
+        return Err(Status::Usage.because("--to must be later than --from"));
+    }
+    Ok(stretch)
 }

@@ -35,3 +35,8 @@ pub fn print_beside(line: impl Display, stdout_is_taken: bool) -> Result<()> {
 pub fn warning(input: &Path, text: &str) -> String {
     format!("declack: warning: {}: {text}", stdio::input_name(input))
 }
+
+/// `1 file` or `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -4,6 +4,8 @@ use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
 
+use declack_media::Error as MediaError;
+
 use crate::stdio;
 
 /// The documented exit statuses, other than 0.
@@ -46,9 +48,10 @@ impl Status {
 /// `cause`, blamed on a file that is read. A cause that has a status keeps it.
 pub fn in_input(path: &Path, cause: impl Into<anyhow::Error>) -> anyhow::Error {
     let cause = cause.into();
-    let status = match Status::of(&cause) {
-        Status::Other => Status::Input,
-        status => status,
+    let status = match (Status::of(&cause), cause.downcast_ref()) {
+        (_, Some(MediaError::NeedsFfmpeg(_))) => Status::NoFfmpeg,
+        (Status::Other, _) => Status::Input,
+        (status, _) => status,
     };
     status.because(format_args!("{}: {cause:#}", stdio::input_name(path)))
 }
@@ -56,10 +59,11 @@ pub fn in_input(path: &Path, cause: impl Into<anyhow::Error>) -> anyhow::Error {
 /// `cause`, blamed on a file that is written.
 pub fn in_output(path: &Path, cause: impl Into<anyhow::Error>) -> anyhow::Error {
     let cause = cause.into();
-    if cause
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-    {
+    let failed_call = match cause.downcast_ref() {
+        Some(MediaError::Io(error)) => Some(error),
+        _ => cause.downcast_ref::<io::Error>(),
+    };
+    if failed_call.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ClosedPipe.into();
     }
     Status::Output.because(format_args!("{}: {cause:#}", stdio::output_name(path)))

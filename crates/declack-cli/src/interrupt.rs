@@ -19,10 +19,10 @@ static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| {
     signal
 });
 
-/// While this lives, a signal removes the file.
-pub struct Doomed(PathBuf);
+/// An unfinished file, which is removed if a signal ends the program while this value lives.
+pub struct RemoveOnSignal(PathBuf);
 
-impl Doomed {
+impl RemoveOnSignal {
     pub fn create<T>(path: &Path, create: impl FnOnce(&Path) -> Result<T>) -> Result<(T, Self)> {
         LazyLock::force(&SIGNAL);
         let mut unfinished = unfinished();
@@ -32,7 +32,7 @@ impl Doomed {
     }
 }
 
-impl Drop for Doomed {
+impl Drop for RemoveOnSignal {
     fn drop(&mut self) {
         unfinished().retain(|path| *path != self.0);
     }
@@ -43,7 +43,7 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 fn stop_signals() -> Vec<c_int> {
-    // `nohup` redirects standard error, and its wish to outlive the terminal must stand.
+    // Under `nohup`, standard error is no terminal, and a hang-up must not stop the program.
     #[cfg(unix)]
     if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
         return vec![SIGINT, SIGTERM, signal_hook::consts::SIGHUP];
@@ -73,7 +73,7 @@ fn stop(signal: i32) -> ! {
     for path in unfinished.iter() {
         let _ = std::fs::remove_file(path);
     }
-    // Dying of the signal itself is what stops a shell's loop.
+    // A shell stops its loop only if the program dies of the signal itself.
     #[cfg(unix)]
     let _ = signal_hook::low_level::emulate_default_handler(signal);
     std::process::exit(128 + signal)

@@ -1,19 +1,19 @@
 //! `declack learn`: recordings of a noise in, a profile out.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use declack::{LearnError, Lesson, Summary};
+use declack::{LearnError, Lesson, Method, Summary};
 
-use crate::args::ReadArgs;
-use crate::audio::Input;
+use crate::args::{self, ReadArgs};
 use crate::console::{print_beside, warning};
 use crate::failure::{Status, in_input, in_output};
 use crate::live::MicArgs;
 use crate::pending::{self, Pending};
 use crate::progress::Progress;
-use crate::{clock, manual, profile, stdio};
+use crate::{clock, manual, profile, recording, stdio};
 
 #[derive(Args)]
 #[command(after_help = manual::LEARN)]
@@ -30,16 +30,20 @@ pub struct LearnArgs {
     output: Option<PathBuf>,
 
     /// Start at this time, such as 65 or 1:05
-    #[arg(long, value_name = "TIME", value_parser = clock::parse)]
+    #[arg(long, value_name = "TIME", value_parser = declack::parse_time)]
     from: Option<f64>,
 
     /// Stop at this time
-    #[arg(long, value_name = "TIME", value_parser = clock::parse)]
+    #[arg(long, value_name = "TIME", value_parser = declack::parse_time)]
     to: Option<f64>,
 
     /// The recording has speech too: learn from the hits in its pauses
     #[arg(long)]
     find: bool,
+
+    /// Also store what this method fits to the hits, so that it starts at once [graph, lowrank]
+    #[arg(short, long, value_name = "NAME", value_parser = args::method(), hide_possible_values = true)]
+    method: Option<Method>,
 
     /// Replace an existing profile
     #[arg(short, long)]
@@ -54,12 +58,10 @@ pub struct LearnArgs {
 }
 
 pub fn run(args: &LearnArgs) -> Result<()> {
-    if args.to.is_some_and(|to| to <= args.from.unwrap_or(0.0)) {
-        return Err(Status::Usage.because("--to must be later than --from"));
-    }
+    let stretch = args::stretch(args.from, args.to)?;
     let output = args.output.clone().map_or_else(default_output, Ok)?;
     pending::protect(args.recordings.iter().map(PathBuf::as_path), [&*output])?;
-    let mut file = Pending::create(&output, args.force)?;
+    let mut file = Pending::create(&output, args.force, None)?;
 
     let mut lesson = if args.find {
         Lesson::in_pauses()
@@ -67,7 +69,7 @@ pub fn run(args: &LearnArgs) -> Result<()> {
         Lesson::new()
     };
     for path in &args.recordings {
-        teach(&mut lesson, path, args)?;
+        teach(&mut lesson, path, &stretch, args)?;
     }
     let microphone = args.mic.teach(&mut lesson)?;
     let profile = lesson.finish().map_err(|error| {
@@ -83,7 +85,8 @@ pub fn run(args: &LearnArgs) -> Result<()> {
         };
         Status::Lesson.because(format_args!("{}: {error}{advice}", names.join(", ")))
     })?;
-    file.write_all(&profile.to_bytes())?;
+    let fitted = args.method.map(|method| method.fit(&profile));
+    file.write_all(&fitted.as_ref().unwrap_or(&profile).to_bytes())?;
     file.commit()?;
 
     let summary = profile.summary();
@@ -103,14 +106,10 @@ fn default_output() -> Result<PathBuf> {
     Ok(path)
 }
 
-fn teach(lesson: &mut Lesson, path: &Path, args: &LearnArgs) -> Result<()> {
-    let mut input = Input::open(path, args.read.options()?)?;
-    let spec = input.spec;
-    let frame_at = |seconds: f64| (seconds * f64::from(spec.rate)).round() as u64;
-    let (from, to) = (
-        args.from.map_or(0, frame_at),
-        args.to.map_or(u64::MAX, frame_at),
-    );
+fn teach(lesson: &mut Lesson, path: &Path, stretch: &Range<f64>, args: &LearnArgs) -> Result<()> {
+    let mut input = recording::open(path, args.read.options()?)?;
+    let spec = input.spec();
+    let (from, to) = (spec.frames(stretch.start), spec.frames(stretch.end));
     lesson
         .begin(spec.rate, spec.channels)
         .map_err(|error| in_input(path, error))?;
@@ -118,16 +117,20 @@ fn teach(lesson: &mut Lesson, path: &Path, args: &LearnArgs) -> Result<()> {
     let progress = Progress::new(1, true);
     let mut share = progress.share(1);
     let mut block = Vec::new();
-    while input.frames_read < to && input.read(&mut block)? {
-        let start = input.frames_read - (block.len() / spec.channels) as u64;
+    while input.frames_read() < to
+        && input
+            .read(&mut block)
+            .map_err(|error| recording::explain(path, error))?
+    {
+        let start = input.frames_read() - (block.len() / spec.channels) as u64;
         let sample =
-            |frame: u64| (frame.clamp(start, input.frames_read) - start) as usize * spec.channels;
+            |frame: u64| (frame.clamp(start, input.frames_read()) - start) as usize * spec.channels;
         lesson
             .push(&block[sample(from)..sample(to)])
             .map_err(|error| in_input(path, error))?;
         share.reach(&input);
     }
-    if from > 0 && input.frames_read <= from {
+    if from > 0 && input.frames_read() <= from {
         let [length, from] =
             [input.seconds_read(), spec.seconds(from)].map(|time| clock::position(time, 2));
         return Err(in_input(
@@ -135,7 +138,7 @@ fn teach(lesson: &mut Lesson, path: &Path, args: &LearnArgs) -> Result<()> {
             anyhow!("it ends at {length}, before --from {from}"),
         ));
     }
-    if let Some(text) = input.warning() {
+    for text in input.warnings() {
         progress.say(warning(path, &text));
     }
     Ok(())

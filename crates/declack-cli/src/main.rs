@@ -1,26 +1,26 @@
 //! The `declack` command.
 
 mod args;
-mod audio;
 mod clean;
 mod clock;
 mod console;
 mod failure;
-mod ffmpeg;
 mod interrupt;
 mod learn;
 mod live;
 mod manual;
 mod pending;
 mod plot;
+mod privacy;
 mod profile;
 mod progress;
+mod recording;
 mod stdio;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use failure::{ClosedPipe, Status};
 
@@ -57,8 +57,8 @@ fn main() -> ExitCode {
         Command::Learn(args) => learn::run(&args),
         Command::Live(args) => live::run(&args),
         Command::Info(args) => profile::info(&args),
-        Command::Completions { shell } => manual::completions(shell),
-        Command::Man { folder } => manual::man(folder.as_deref()),
+        Command::Completions { shell } => manual::completions(Cli::command(), shell),
+        Command::Man { folder } => manual::man(Cli::command(), folder.as_deref()),
     };
     match result {
         Err(error) if !error.is::<ClosedPipe>() => {

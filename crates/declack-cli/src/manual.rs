@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
-use clap::CommandFactory;
+use clap::Command;
 use clap_complete::Shell;
 
-use crate::Cli;
 use crate::console::print;
 use crate::failure::in_output;
 
@@ -22,7 +21,7 @@ Exit status:
   2  The command line is wrong
   3  An input or a profile is missing, damaged or past a limit
   4  An output exists, is an input, or cannot be written
-  5  ffmpeg is needed but not installed
+  5  ffmpeg is needed, but missing or too old
   6  The recording cannot be learned from";
 
 pub const CLEAN: &str = "\
@@ -35,6 +34,10 @@ Examples:
   Take out only the clicks of a keyboard you have taught, and see what changed:
     declack clean talk.wav -o clean.wav --profile keyboard.declack --keep-background \\
       --removed clicks.wav --plot proof.png --labels clicks.txt
+
+  Clean one stretch, or undo some removals by deleting their lines from the labels:
+    declack clean talk.wav -o clean.wav --from 1:05 --to 1:20
+    declack clean talk.wav -o fewer.wav --keep-background --only clicks.txt
 
   Use pipes:
     ffmpeg -v error -i talk.mkv -f wav - | declack clean - -o - | lame - clean.mp3
@@ -51,19 +54,19 @@ Examples:
   From the hits in the pauses between words:
     declack learn talk.wav --find -o keyboard.declack";
 
-pub fn completions(shell: Shell) -> Result<()> {
+pub fn completions(mut command: Command, shell: Shell) -> Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "declack", &mut script);
+    clap_complete::generate(shell, &mut command, "declack", &mut script);
     print(script)
 }
 
-pub fn man(folder: Option<&Path>) -> Result<()> {
+pub fn man(command: Command, folder: Option<&Path>) -> Result<()> {
     let Some(folder) = folder else {
         let mut page = Vec::new();
-        clap_mangen::Man::new(Cli::command()).render(&mut page)?;
+        clap_mangen::Man::new(command).render(&mut page)?;
         return print(page);
     };
     std::fs::create_dir_all(folder)
-        .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
+        .and_then(|()| clap_mangen::generate_to(command, folder))
         .map_err(|error| in_output(folder, error))
 }

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal};
 
+use declack_media::Input;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::audio::Input;
 use crate::{clock, console};
 
 /// Steps of the bar for each unit of work.
@@ -60,7 +60,7 @@ impl Share<'_> {
         let Some(bar) = self.bar else { return };
         if let Some(frames) = input.likely_frames() {
             let done =
-                ((input.frames_read as f64 / frames as f64).min(1.0) * self.steps as f64) as u64;
+                ((input.frames_read() as f64 / frames as f64).min(1.0) * self.steps as f64) as u64;
             bar.inc(done - std::mem::replace(&mut self.done, done));
         } else if bar.length() == Some(self.steps) {
             // A pipe of unknown length is all the work there is, so there is no time left to show.

@@ -1,6 +1,6 @@
 //! `-` as a file name, and the standard streams as plain, unbuffered files.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 #[cfg(unix)]
 use std::os::fd::AsFd as Borrowed;
@@ -43,4 +43,14 @@ pub fn open(path: &Path) -> io::Result<File> {
     } else {
         File::open(path)
     }
+}
+
+/// What the file system says of an input, unless that is a pipe.
+pub fn metadata(path: &Path) -> Option<Metadata> {
+    let about = if is_dash(path) {
+        as_file(io::stdin()).and_then(|file| file.metadata())
+    } else {
+        path.metadata()
+    };
+    about.ok().filter(Metadata::is_file)
 }

@@ -1,28 +1,26 @@
-//! Cleans one recording, a block at a time.
+//! Cleans one recording into its outputs.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Instant;
 
-use anyhow::Result;
-use declack::{Config, Stream};
+use anyhow::{Result, anyhow};
+use declack::{Cleaner, Frame, Hits};
+use declack_media::{Encoding, Input, Spec, peak};
 
-use super::Hits;
+use super::pipeline::Pipeline;
 use super::plan::{Job, Target};
-use super::removed::Removed;
-use crate::audio::{Encoding, Input, Output, ReadOptions, Spec};
-use crate::failure::{Status, in_input};
-use crate::ffmpeg::Media;
+use super::settings::Settings;
+use super::sink::{Original, Sink};
+use crate::failure::{Status, in_output};
 use crate::pending::Pending;
 use crate::plot::{self, Spectrograms};
 use crate::progress::Share;
-use crate::stdio;
+use crate::{clock, recording, stdio};
 
-pub struct Settings {
-    pub config: Config,
-    pub read: ReadOptions,
-    pub encoding: Option<Encoding>,
-    pub force: bool,
-}
+/// Float samples up to 1 dB past full scale are what a lossy codec or a filter leaves, and are
+/// limited. Louder ones were recorded so, and need an output that holds them.
+const MAX_LIMITED_PEAK: f32 = 1.122;
 
 pub struct Done {
     pub spec: Spec,
@@ -34,12 +32,12 @@ pub struct Done {
 }
 
 /// Keeps its engine from one file to the next, as setting it up costs more than a short clip.
-pub struct Cleaner<'a> {
+pub struct Worker<'a> {
     settings: &'a Settings,
-    engine: Option<(Spec, Stream)>,
+    engine: Option<(Spec, Cleaner)>,
 }
 
-impl<'a> Cleaner<'a> {
+impl<'a> Worker<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         Self {
             settings,
@@ -47,16 +45,32 @@ impl<'a> Cleaner<'a> {
         }
     }
 
-    pub fn clean(&mut self, job: &Job, mut progress: Share) -> Result<Done> {
+    pub fn clean(
+        &mut self,
+        job: &Job,
+        may_replace: bool,
+        threads: usize,
+        mut progress: Share,
+    ) -> Result<Done> {
         let started = Instant::now();
         let settings = self.settings;
-        let (mut input, original) = open(job, settings.read)?;
-        let spec = input.spec;
-        let stream = self.stream(spec)?;
+        let regions = settings.selection.regions(job)?;
+        let mut input = open(job, settings)?;
+        let spec = input.spec();
+        let new_cleaner = || {
+            // The rate and channels have been checked, so an error is about the options.
+            Cleaner::new(spec.rate, spec.channels, &settings.config)
+                .map_err(|error| Status::Usage.because(error))
+        };
+        let mut cleaner = match self.engine.take() {
+            Some((made_for, cleaner)) if made_for == spec => cleaner,
+            _ => new_cleaner()?,
+        };
 
-        let create = |path: &PathBuf| Pending::create(path, settings.force);
-        let mut output_file = create(&job.output.path)?;
-        let mut removed_file = job
+        let original = stdio::metadata(&job.input);
+        let create = |path: &PathBuf| Pending::create(path, may_replace, original.as_ref());
+        let output_file = create(&job.output.path)?;
+        let removed_file = job
             .removed
             .as_ref()
             .map(|target| create(&target.path))
@@ -64,132 +78,136 @@ impl<'a> Cleaner<'a> {
         let plot_file = job.plot.as_ref().map(create).transpose()?;
         let labels_file = job.labels.as_ref().map(create).transpose()?;
 
-        let encoding = settings.encoding.or(input.encoding);
-        let Target { path, format } = &job.output;
-        let mut output = Output::start(
-            path,
-            &mut output_file,
-            *format,
-            encoding,
+        let (originals, for_sink) = mpsc::channel();
+        let removed = job.removed.as_ref().zip(removed_file.as_ref());
+        let mut sink = Sink::start(
             &input,
-            original.as_ref(),
+            settings.encoding,
+            (&job.output, &output_file),
+            removed,
+            for_sink,
         )?;
-        let mut removed = None;
-        if let (Some(Target { path, format }), Some(file)) = (&job.removed, &mut removed_file) {
-            let file = Output::start(
-                path,
-                file,
-                *format,
-                encoding.map(Encoding::linear),
-                &input,
-                original.as_ref(),
-            )?;
-            removed = Some(Removed::new(file, output.encoding));
-        }
-        let mut hits = Hits::new(stream.hop(), spec.rate);
-        let mut spectrograms = plot_file
-            .is_some()
-            .then(|| Spectrograms::new(stream, spec.rate));
-
-        // The engine's delay is dropped from the start, and pushed out by silence at the end.
-        let delay = stream.latency() * spec.channels;
-        let mut to_drop = delay;
-        let mut block = Vec::new();
-        let mut more = true;
-        while more {
-            more = input.read(&mut block)?;
-            output.remember(&input);
-            if let Some(removed) = &mut removed {
-                removed.remember(&block);
+        let (wants_samples, wants_bytes) = (removed.is_some(), sink.keeps_wide_samples);
+        let must_fit = !sink.is_float()
+            && settings.encoding.is_none()
+            && input.encoding().is_some_and(Encoding::is_float);
+        let read = |block: &mut Vec<f32>| {
+            let more = input
+                .read(block)
+                .map_err(|error| recording::explain(&job.input, error))?;
+            if must_fit {
+                check_peak(block, &input, &job.output)?;
             }
-            if !more {
-                block.resize(delay, 0.0);
-            }
-            stream.process_observed(&mut block, &mut |frame| {
-                hits.observe(frame);
-                if let Some(spectrograms) = &mut spectrograms {
-                    spectrograms.observe(frame);
-                }
-            })?;
-            let cleaned = &block[to_drop.min(block.len())..];
-            to_drop = to_drop.saturating_sub(block.len());
-            output.write(cleaned)?;
-            if let Some(removed) = &mut removed {
-                removed.write(cleaned)?;
+            if more && (wants_samples || wants_bytes) {
+                // If the sink has gone, the pipeline reports why.
+                let _ = originals.send(Original {
+                    count: block.len(),
+                    samples: if wants_samples {
+                        block.clone()
+                    } else {
+                        Vec::new()
+                    },
+                    stored: input
+                        .wide_samples()
+                        .filter(|_| wants_bytes)
+                        .unwrap_or_default()
+                        .to_vec(),
+                });
             }
             progress.reach(&input);
+            Ok(more)
+        };
+        let spectrograms = plot_file
+            .is_some()
+            .then(|| Mutex::new(Spectrograms::new(cleaner.stream(), spec.rate)));
+        let observe = |frame: &Frame| {
+            if let Some(spectrograms) = &spectrograms {
+                spectrograms
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .observe(frame);
+            }
+        };
+        let pipeline = Pipeline {
+            threads,
+            regions: &regions,
+            new_cleaner: &new_cleaner,
+            observe: &observe,
+        };
+        let hits = pipeline.run(&mut cleaner, read, |block| sink.write(block))?;
+        self.engine = Some((spec, cleaner));
+        // With no turning down allowed, hits are found but not removed.
+        let hits = if settings.config.controls.limit_db == 0.0 {
+            Hits::default()
+        } else {
+            hits
+        };
+        let mut warnings = input.warnings();
+        warnings.extend(sink.finish(input.frames_read())?);
+        let seconds = input.seconds_read();
+        if regions
+            .iter()
+            .next()
+            .is_some_and(|first| first.start > 0.0 && first.start >= seconds)
+        {
+            warnings.push(format!(
+                "it ends at {}, before the first stretch to be cleaned",
+                clock::position(seconds, 2)
+            ));
         }
-        output.finish()?;
-        let clipped = removed.map(Removed::finish).transpose()?.flatten();
-        hits.end_at(input.frames_read);
 
         let mut files = Vec::from_iter(removed_file);
         if let Some(mut file) = labels_file {
-            file.write_all(hits.audacity_labels().as_bytes())?;
+            file.write_all(hits.to_labels().as_bytes())?;
             files.push(file);
         }
         if let (Some(mut file), Some(spectrograms)) = (plot_file, spectrograms) {
             let name = stdio::input_name(job.input.file_name().map_or(&job.input, Path::new));
-            file.write_all(&plot::draw(
-                &name,
-                &spectrograms,
-                &hits,
-                input.seconds_read(),
-            )?)?;
+            let spectrograms = spectrograms
+                .into_inner()
+                .unwrap_or_else(PoisonError::into_inner);
+            file.write_all(&plot::draw(&name, &spectrograms, &hits, seconds)?)?;
             files.push(file);
         }
-        // Nothing gets its name until all is written, and the output comes last.
-        files
+        // Nothing gets its name until all is written. One that cannot be named does not cost the others.
+        let named: Vec<_> = files
             .into_iter()
             .chain([output_file])
-            .try_for_each(Pending::commit)?;
-
-        let left_out = original
-            .zip(format.container())
-            .and_then(|(media, container)| media.left_out_of(container));
+            .map(Pending::commit)
+            .collect();
+        named.into_iter().rev().collect::<Result<()>>()?;
         Ok(Done {
             spec,
-            frames: input.frames_read,
+            frames: input.frames_read(),
             hits,
             elapsed_seconds: started.elapsed().as_secs_f64(),
-            salvaged: input.damage.is_some(),
-            warnings: [input.warning(), clipped, left_out]
-                .into_iter()
-                .flatten()
-                .collect(),
+            salvaged: input.is_salvaged(),
+            warnings,
         })
-    }
-
-    fn stream(&mut self, spec: Spec) -> Result<&mut Stream> {
-        let stream = match self.engine.take() {
-            Some((made_for, mut stream)) if made_for == spec => {
-                stream.reset();
-                stream
-            }
-            // The rate and channels have been checked, so an error is about the options.
-            _ => Stream::new(spec.rate, spec.channels, &self.settings.config)
-                .map_err(|error| Status::Usage.because(error))?,
-        };
-        Ok(&mut self.engine.insert((spec, stream)).1)
     }
 }
 
-/// Opens the input, and asks ffprobe about it too if ffmpeg will copy its tags or its picture.
-fn open(job: &Job, options: ReadOptions) -> Result<(Input, Option<Media>)> {
-    let containers = || {
-        job.audio_outputs()
-            .filter_map(|target| target.format.container())
-    };
-    let is_named_file =
-        || options.raw.is_none() && !stdio::is_dash(&job.input) && job.input.is_file();
-    let input = Input::open(&job.input, options)?;
-    if containers().next().is_none() || !is_named_file() {
-        return Ok((input, None));
+fn open(job: &Job, settings: &Settings) -> Result<Input> {
+    let mut input = recording::open(&job.input, settings.read)?;
+    let formats: Vec<_> = job.audio_outputs().map(|target| target.format).collect();
+    input
+        .prepare_for(&formats)
+        .map_err(|error| recording::explain(&job.input, error))?;
+    Ok(input)
+}
+
+fn check_peak(block: &[f32], input: &Input, output: &Target) -> Result<()> {
+    let peak = peak(block);
+    if peak <= MAX_LIMITED_PEAK {
+        return Ok(());
     }
-    let media =
-        Media::probe(&job.input, options.track).map_err(|error| in_input(&job.input, error))?;
-    if media.has_company() && containers().any(|container| container.holds_video) {
-        return Ok((input.in_sync(&media)?, Some(media)));
-    }
-    Ok((input, Some(media)))
+    let (decibels, at) = (
+        20.0 * peak.log10(),
+        clock::position(input.seconds_read(), 0),
+    );
+    let cause = anyhow!(
+        "cannot hold the input, which is {decibels:.1} dB past full scale near {at}; write WAV, \
+         or add --sample-format s24 to have the peaks turned down"
+    );
+    Err(in_output(&output.path, cause))
 }

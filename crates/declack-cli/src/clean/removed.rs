@@ -1,12 +1,16 @@
 //! Writes what was taken out: the input minus the output, as the output is stored.
 
-use anyhow::Result;
+use std::path::Path;
 
-use super::report::counted;
-use crate::audio::{Encoding, Output};
+use anyhow::Result;
+use declack_media::{Encoding, Output};
+
+use crate::console::counted;
+use crate::failure::in_output;
 
 pub struct Removed<'a> {
-    file: Output<'a>,
+    path: &'a Path,
+    file: Output,
     /// The cleaned file's encoding. Its rounding is put in here, so the two add up exactly.
     cleaned_as: Encoding,
     /// Input whose cleaned samples have not come out of the engine yet.
@@ -18,8 +22,9 @@ pub struct Removed<'a> {
 }
 
 impl<'a> Removed<'a> {
-    pub fn new(file: Output<'a>, cleaned_as: Encoding) -> Self {
+    pub fn new(path: &'a Path, file: Output, cleaned_as: Encoding) -> Self {
         Self {
+            path,
             file,
             cleaned_as,
             waiting: Vec::new(),
@@ -47,16 +52,20 @@ impl<'a> Removed<'a> {
                 0.0
             };
         }
-        if !self.file.encoding.is_float() {
+        if !self.file.is_float {
             let beyond = |sample: &&f32| !(-1.0..1.0).contains(*sample);
             self.clipped += self.samples.iter().filter(beyond).count();
         }
-        self.file.write(&self.samples)
+        self.file
+            .write(&self.samples)
+            .map_err(|error| in_output(self.path, error))
     }
 
     /// Returns a warning if the two files do not add up.
-    pub fn finish(self) -> Result<Option<String>> {
-        self.file.finish()?;
+    pub fn finish(self, frames: u64) -> Result<Option<String>> {
+        self.file
+            .finish(frames)
+            .map_err(|error| in_output(self.path, error))?;
         Ok((self.clipped > 0).then(|| {
             format!(
                 "what was removed is clipped in {}; WAV with --sample-format f32 holds all of it",

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::job::Done;
 use super::plan::Job;
-use crate::console::{print_beside, warning};
+use crate::console::{counted, print_beside, warning};
 use crate::failure::Status;
 use crate::{clock, stdio};
 
@@ -33,7 +33,7 @@ impl Totals {
                 Outcome::Cleaned(done) => {
                     totals.cleaned += 1;
                     totals.seconds += done.spec.seconds(done.frames);
-                    totals.hits += done.hits.times().count();
+                    totals.hits += done.hits.len();
                 }
                 Outcome::Skipped => totals.skipped += 1,
                 Outcome::Failed(_) => totals.failed += 1,
@@ -41,10 +41,6 @@ impl Totals {
         }
         totals
     }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn work(seconds: f64, hits: usize, elapsed_seconds: f64) -> String {
@@ -59,7 +55,7 @@ pub fn work(seconds: f64, hits: usize, elapsed_seconds: f64) -> String {
 pub fn line(job: &Job, done: &Done) -> String {
     let work = work(
         done.spec.seconds(done.frames),
-        done.hits.times().count(),
+        done.hits.len(),
         done.elapsed_seconds,
     );
     format!(
@@ -79,7 +75,11 @@ pub fn warnings(job: &Job, outcome: &Outcome) -> impl Iterator<Item = String> {
 }
 
 /// Goes to standard error if audio has taken standard output.
-pub fn print_json(results: &[(&Job, &Outcome)], stdout_is_taken: bool) -> Result<()> {
+pub fn print_json(
+    results: &[(&Job, &Outcome)],
+    ignored: usize,
+    stdout_is_taken: bool,
+) -> Result<()> {
     let Totals {
         cleaned,
         skipped,
@@ -92,7 +92,7 @@ pub fn print_json(results: &[(&Job, &Outcome)], stdout_is_taken: bool) -> Result
         .map(|(job, outcome)| file(job, outcome).to_string())
         .collect();
     let text = format!(
-        r#"{{"cleaned":{cleaned},"skipped":{skipped},"failed":{failed},"files":[{}]}}"#,
+        r#"{{"cleaned":{cleaned},"skipped":{skipped},"failed":{failed},"ignored":{ignored},"files":[{}]}}"#,
         files.join(",")
     );
     print_beside(text, stdout_is_taken)
@@ -116,8 +116,13 @@ fn file(job: &Job, outcome: &Outcome) -> Value {
         Outcome::Cleaned(done) => {
             let times: Vec<_> = done
                 .hits
-                .times()
-                .map(|time| [rounded(time.start), rounded(time.end)])
+                .iter()
+                .map(|hit| [rounded(hit.start), rounded(hit.end)])
+                .collect();
+            let levels: Vec<_> = done
+                .hits
+                .iter()
+                .map(|hit| (f64::from(hit.level_db) * 10.0).round() / 10.0)
                 .collect();
             json!({
                 "input": input,
@@ -132,6 +137,7 @@ fn file(job: &Job, outcome: &Outcome) -> Value {
                 "warnings": done.warnings,
                 "hits": times.len(),
                 "hit_times": times,
+            "hit_levels_db": levels,
             })
         }
     }

@@ -4,15 +4,14 @@ mod canvas;
 mod spectrograms;
 
 use anyhow::Result;
+use declack::Hits;
 
-use crate::clean::Hits;
 use crate::clock;
 use canvas::{Alignment, Canvas, INK, LANE, LETTER_WIDTH, MARK, SHADES};
-use spectrograms::PANELS;
 pub use spectrograms::Spectrograms;
+use spectrograms::{PANEL_WIDTH, PANELS};
 
 // The layout, in pixels.
-const PANEL_WIDTH: usize = 1200;
 const PANEL_HEIGHT: usize = 240;
 const LEFT: usize = 76;
 const RIGHT: usize = 110;
@@ -33,11 +32,7 @@ fn panel_top(panel: usize) -> usize {
 pub fn draw(name: &str, spectrograms: &Spectrograms, hits: &Hits, seconds: f64) -> Result<Vec<u8>> {
     let bottom = panel_top(PANELS - 1) + PANEL_HEIGHT;
     let mut canvas = Canvas::new(LEFT + PANEL_WIDTH + RIGHT, bottom + BOTTOM);
-    let facts = format!(
-        "{}, hits removed: {}",
-        clock::length(seconds),
-        hits.times().count()
-    );
+    let facts = format!("{}, hits removed: {}", clock::length(seconds), hits.len());
     let name: String = name
         .chars()
         .take(PANEL_WIDTH / LETTER_WIDTH - facts.len() - 4)
@@ -102,8 +97,8 @@ fn pixel_powers(spectrograms: &Spectrograms, panel: usize, seconds: f64) -> Vec<
 /// into one block.
 fn draw_hits(canvas: &mut Canvas, hits: &Hits, seconds: f64) {
     let mut filled = [0.0; PANEL_WIDTH];
-    for time in hits.times() {
-        let [start, end] = [time.start, time.end].map(|time| time / seconds * PANEL_WIDTH as f64);
+    for hit in hits.iter() {
+        let [start, end] = [hit.start, hit.end].map(|time| time / seconds * PANEL_WIDTH as f64);
         for (x, filled) in filled
             .iter_mut()
             .enumerate()

@@ -4,8 +4,11 @@ use std::ops::Range;
 
 use declack::{Frame, Stream};
 
+/// The width of a spectrogram, in pixels.
+pub const PANEL_WIDTH: usize = 1200;
+
 /// When there are this many columns, neighbours are merged. Half of it still fills the picture.
-const MAX_COLUMNS: usize = 2 * super::PANEL_WIDTH;
+const MAX_COLUMNS: usize = 2 * PANEL_WIDTH;
 
 /// Nothing above this is heard, in hertz.
 const TOP_HZ: f32 = 20_000.0;

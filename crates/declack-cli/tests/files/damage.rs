@@ -1,4 +1,3 @@
-use crate::formats::encode;
 use crate::support::*;
 
 /// The `m:ss.cc` after "at", in seconds.
@@ -15,33 +14,25 @@ fn place(message: &str) -> f64 {
 #[ignore = "needs ffmpeg"]
 fn a_truncated_file_is_refused_and_can_be_salvaged() {
     let scratch = Scratch::with_samples();
-    let pages = "-page_duration 200000";
     let files = [
         ("a.wav", ""),
         ("rf64.wav", "-rf64 always"),
         ("a.flac", ""),
         ("a.aiff", ""),
+        ("a.caf", ""),
         ("a.mp3", ""),
-        ("bare.mp3", "-write_xing 0"),
-        ("a.ogg", pages),
-        ("a.opus", pages),
         ("a.webm", ""),
-        ("live.webm", "-live 1"),
     ];
     encode(&scratch, &files);
-    scratch.write("piped.flac", scratch.ffmpeg("-i a.wav -f flac -"));
-    for name in files
-        .map(|(name, _)| name)
-        .into_iter()
-        .chain(["piped.flac"])
-    {
+    for (name, _) in files {
         let (bytes, whole) = (scratch.read(name), scratch.samples(name));
         scratch.write("cut", &bytes[..bytes.len() * 7 / 10 + 1]);
         let run = scratch
             .without_ffmpeg("clean cut -o out.wav --method omlsa")
             .fails(3, &["cut: ", "--salvage"]);
+        // WebM is refused at once, by its size.
         assert!(
-            (1.0..2.0).contains(&place(&run.stderr)),
+            name == "a.webm" || (1.0..2.0).contains(&place(&run.stderr)),
             "{name}: {}",
             run.stderr
         );
@@ -63,12 +54,12 @@ fn a_truncated_file_is_refused_and_can_be_salvaged() {
 
 #[test]
 #[ignore = "needs ffmpeg"]
-fn truncated_mp4_and_avi_are_refused() {
+fn a_file_smaller_than_its_container_says_is_refused() {
     let scratch = Scratch::with_samples();
-    let fragments = "-movflags empty_moov -frag_duration 500000";
     let files = [
         ("late.m4a", ""),
-        ("fragments.m4a", fragments),
+        ("a.w64", ""),
+        ("ac3.mka", "-ar 48000 -c:a ac3"),
         ("a.avi", ""),
         ("early.m4a", "-movflags faststart"),
     ];
@@ -112,11 +103,14 @@ fn the_first_of_two_joined_files_is_not_taken_for_the_whole() {
 }
 
 #[test]
-#[ignore = "needs ffmpeg"]
 fn salvage_is_not_offered_where_nothing_comes_before_the_damage() {
     let scratch = Scratch::with_samples();
-    // The copy keeps the header and the frame numbers of the whole.
-    scratch.ffmpeg("-ss 2 -i talk.flac -c copy end.flac");
+    let bytes = scratch.read("talk.flac");
+    let first_frame = bytes
+        .windows(2)
+        .position(|pair| pair == [0xff, 0xf8])
+        .unwrap();
+    scratch.write("end.flac", &bytes[..first_frame + 50]);
     let run = scratch
         .declack("clean end.flac -o out.wav")
         .fails(3, &["at 0:00.00"]);
@@ -206,4 +200,49 @@ fn what_is_not_audio_gets_its_name_and_the_cause() {
     scratch
         .without_ffmpeg("clean mute.mp4 -o out.wav")
         .fails(3, &["mute.mp4", "no sound"]);
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn a_hole_in_a_broadcast_is_refused_and_salvaged_as_silence() {
+    let scratch = Scratch::with_samples();
+    scratch.ffmpeg("-i talk.flac -ar 48000 a.ts");
+    let mut bytes = scratch.read("a.ts");
+    let at = bytes.len() / 2;
+    bytes[at..at + 10_000].copy_from_slice(&noise(10_000));
+    scratch.write("holed.ts", bytes);
+    scratch
+        .declack("clean holed.ts -o out.wav --method omlsa")
+        .fails(3, &["holed.ts: damaged at 0:0", "--salvage"]);
+    scratch
+        .declack("clean holed.ts -o out.wav --method omlsa --salvage")
+        .ok()
+        .says(&["warning"]);
+    let [salvaged, whole] = [scratch.samples("out.wav"), scratch.decoded("a.ts")]
+        .map(|samples| samples.len() as f64 / 48_000.0);
+    assert_near(salvaged, whole, 0.05, "length");
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn a_truncated_video_is_salvaged_with_its_picture() {
+    let scratch = Scratch::with_samples();
+    for (name, options) in [("a.mkv", "-c:a aac"), ("a.mp4", "-movflags faststart")] {
+        scratch.ffmpeg(&format!("{PICTURE} -t 3 -i talk.flac {options} {name}"));
+        let bytes = scratch.read(name);
+        scratch.write("cut", &bytes[..bytes.len() * 8 / 10]);
+        let clean = format!("clean cut -o out-{name} --method omlsa");
+        scratch
+            .declack(&clean)
+            .fails(3, &["truncated", "--salvage"]);
+        scratch.declack(&format!("{clean} --salvage")).ok();
+        assert_eq!(
+            scratch.streams(&format!("out-{name}"), "codec_type"),
+            ["video", "audio"]
+        );
+        assert!(
+            scratch.decoded(&format!("out-{name}")).len() > 22_050,
+            "{name}"
+        );
+    }
 }

@@ -1,14 +1,5 @@
 use crate::support::*;
 
-/// Makes each file from the same 2.3 s of talk, all in one run of ffmpeg.
-pub fn encode(scratch: &Scratch, files: &[(&str, &str)]) {
-    let outputs: String = files
-        .iter()
-        .map(|(name, options)| format!(" {options} {name}"))
-        .collect();
-    scratch.ffmpeg(&format!("-t 2.3217 -i talk.flac {outputs}"));
-}
-
 #[test]
 #[ignore = "needs ffmpeg"]
 fn lossless_files_are_read_exactly_and_keep_their_sample_format() {
@@ -192,6 +183,49 @@ fn flac_output_is_exact() {
     scratch
         .declack("clean nine.wav -o nine.flac")
         .fails(4, &["nine.flac", "8 channels"]);
+}
+
+#[test]
+#[ignore = "needs flac"]
+fn the_reference_decoder_accepts_flac_output_and_packs_it_little_tighter() {
+    let scratch = Scratch::with_samples();
+    let talk = scratch.samples("talk.flac");
+    let kinds: [(u16, u16, fn(f32, usize) -> f32); 6] = [
+        (1, 16, |sample, _| sample),
+        (2, 16, |sample, channel| {
+            sample * (1.0 - 0.3 * channel as f32)
+        }),
+        (2, 24, |sample, channel| sample * (0.7 - channel as f32)),
+        (1, 24, |sample, _| sample),
+        (3, 8, |sample, channel| sample * channel as f32),
+        // Full scale and opposite, so that the side channel needs its extra bit.
+        (2, 24, |sample, channel| {
+            if (sample > 0.0) == (channel == 0) {
+                1.0
+            } else {
+                -1.0
+            }
+        }),
+    ];
+    for (index, (channels, bits, value)) in kinds.into_iter().enumerate() {
+        let samples = talk.iter().cycle().take(310_001).flat_map(|&sample| {
+            (0..channels.into()).map(move |channel| value(sample, channel).clamp(-1.0, 1.0))
+        });
+        scratch.write("in.raw", Vec::from_iter(samples.flat_map(f32::to_le_bytes)));
+        let format = if bits == 8 {
+            "u8".to_owned()
+        } else {
+            format!("s{bits}")
+        };
+        scratch.declack(&format!("clean in.raw -fo out.flac --raw f32 --rate 22050 --channels {channels} --sample-format {format} {UNCHANGED}")).ok();
+        // It checks every checksum as it encodes the file anew.
+        let again = scratch
+            .command("flac", "-5 --warnings-as-errors -f out.flac -o again.flac")
+            .output();
+        Run::from(again.unwrap()).ok();
+        let ratio = scratch.read("out.flac").len() as f64 / scratch.read("again.flac").len() as f64;
+        assert!(index == 5 || ratio < 1.04, "{channels} x {bits}: {ratio}");
+    }
 }
 
 #[test]

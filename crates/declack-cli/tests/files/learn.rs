@@ -127,3 +127,22 @@ fn speech_is_no_lesson_unless_the_hits_are_found_in_its_pauses() {
         .json();
     assert!(found["hits"].as_u64().unwrap() >= 3, "{found}");
 }
+
+#[test]
+fn a_fit_is_stored_only_on_request_and_changes_no_sample() {
+    let scratch = Scratch::with_samples();
+    scratch
+        .declack("learn keyboard.flac --to 4 -o plain.declack")
+        .ok();
+    scratch
+        .declack("learn keyboard.flac --to 4 -o fitted.declack --method graph")
+        .ok();
+    assert!(scratch.read("fitted.declack").len() > scratch.read("plain.declack").len());
+    let cleaned = |profile| {
+        scratch
+            .declack(&format!("clean talk.flac -o - -m graph -p {profile}"))
+            .ok()
+            .stdout
+    };
+    assert!(cleaned("plain.declack") == cleaned("fitted.declack"));
+}

@@ -2,15 +2,21 @@
 
 mod batch;
 mod damage;
+mod editing;
+mod endings;
 mod formats;
+mod keeping;
 mod learn;
 mod manual;
 mod mutations;
 mod pipes;
 mod proof;
+mod routes;
 #[cfg(unix)]
 mod safety;
 mod simd;
 mod support;
+mod threads;
+mod time;
 mod video;
 mod wav;

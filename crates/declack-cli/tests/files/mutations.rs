@@ -51,6 +51,9 @@ fn no_audio_file_causes_a_panic() {
         "a.m4a",
         "-c:a alac b.m4a",
         "a.webm",
+        "-ac 4 b.ogg",
+        "-c:a alac b.caf",
+        "-c:a flac a.mka",
     ];
     seeds.ffmpeg(&format!(
         "-ss 1 -t 0.1 -i talk.flac {}",

@@ -42,7 +42,10 @@ fn a_pipe_gives_what_a_file_gives() {
 fn output_flows_while_the_input_is_still_open() {
     let scratch = Scratch::new();
     let mut child = scratch
-        .command(DECLACK, "clean - -o - --raw s16 --rate 16000")
+        .command(
+            DECLACK,
+            "clean - -o - --raw s16 --rate 16000 --method neural",
+        )
         .stdin(Stdio::piped())
         .spawn()
         .unwrap();
@@ -56,7 +59,8 @@ fn output_flows_while_the_input_is_still_open() {
         .stdout
         .as_mut()
         .unwrap()
-        .read_exact(&mut [0; 3_200])
+        // Of the 200 ms, all but the method's 30 and the limiter's 2.
+        .read_exact(&mut [0; 6_400 - 32 * 32])
         .unwrap();
     Run::from(child.wait_with_output().unwrap()).ok();
 }

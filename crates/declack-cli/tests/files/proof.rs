@@ -10,7 +10,7 @@ fn output_and_removed_add_up_to_the_input() {
         ("24.flac", "-ac 2 -sample_fmt s32"),
         ("f.wav", "-c:a pcm_f32le"),
     ];
-    crate::formats::encode(&scratch, &files);
+    encode(&scratch, &files);
     for name in files.map(|(name, _)| name).into_iter().chain(["talk.flac"]) {
         scratch
             .declack(&format!("clean {name} -o out-{name} --removed cut-{name}"))

@@ -162,3 +162,53 @@ fn running_out_of_room_loses_nothing() {
     }
     assert_eq!(scratch.read("out.wav"), b"earlier");
 }
+
+#[test]
+fn finished_work_is_kept_if_its_name_was_taken_meanwhile() {
+    let scratch = Scratch::new();
+    let mut child = scratch
+        .command(DECLACK, "clean - -o out.wav --raw s16 --rate 16000")
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(&noise(400_000))
+        .unwrap();
+    scratch.write("out.wav", "someone else's");
+    Run::from(child.wait_with_output().unwrap()).fails(
+        4,
+        &["out.wav", "the finished file is", ".declack-unfinished"],
+    );
+    assert_eq!(scratch.read("out.wav"), b"someone else's");
+    assert_eq!(
+        find_chunk(&scratch.read(&scratch.files("")[0]), "data").len(),
+        400_000
+    );
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn all_that_is_made_from_a_private_recording_is_as_private() {
+    let scratch = with_earlier_output();
+    let mode = |name| {
+        fs::metadata(scratch.path(name))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777
+    };
+    fs::set_permissions(scratch.path("out.wav"), fs::Permissions::from_mode(0o644)).unwrap();
+    fs::set_permissions(scratch.path("in.wav"), fs::Permissions::from_mode(0o400)).unwrap();
+    scratch
+        .declack(
+            "clean in.wav -fo out.wav --removed cut.mp3 --plot plot.png --labels hits.txt -m omlsa",
+        )
+        .ok();
+    assert_eq!(
+        ["out.wav", "cut.mp3", "plot.png", "hits.txt"].map(mode),
+        [0o600; 4]
+    );
+}

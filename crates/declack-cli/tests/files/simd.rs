@@ -5,7 +5,10 @@ use crate::support::{DECLACK, Run, Scratch, floats};
 #[test]
 fn every_level_gives_the_same_audio() {
     let scratch = Scratch::with_samples();
-    scratch.declack("learn keyboard.flac -o keys.declack").ok();
+    // A fit made at each level would differ by more than rounding.
+    scratch
+        .declack("learn keyboard.flac -o keys.declack --method graph")
+        .ok();
     for method in declack::Method::ALL {
         let [widest, narrower @ ..] = ["widest", "avx2", "baseline"].map(|level| -> Vec<f32> {
             let arguments = format!("clean talk.flac -o - --format raw --sample-format f32 -p keys.declack --method {method}");

@@ -54,14 +54,15 @@ impl Scratch {
         fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
-    /// Every file under a folder, hidden ones too, in order.
+    /// Every file under a folder, in order: hidden ones too, but not a batch's ledgers.
     pub fn files(&self, folder: &str) -> Vec<String> {
         let root = self.path(folder);
         let entries = walkdir::WalkDir::new(&root)
             .sort_by_file_name()
             .into_iter()
             .flatten();
-        let files = entries.filter(|entry| !entry.file_type().is_dir());
+        let files = entries
+            .filter(|entry| !entry.file_type().is_dir() && entry.file_name() != ".declack-done");
         files
             .map(|entry| {
                 entry
@@ -139,6 +140,30 @@ impl Scratch {
     /// The first audio track's samples, as ffmpeg decodes them.
     pub fn decoded(&self, name: &str) -> Vec<f32> {
         floats(&self.ffmpeg(&format!("-i {name} -map 0:a:0 -f f32le -")))
+    }
+
+    /// The samples of a file as declack reads it, with ffmpeg if need be.
+    pub fn heard(&self, name: &str) -> Vec<f32> {
+        floats(
+            &self
+                .declack(&format!(
+                    "clean {name} -o - --format raw --sample-format f32 {UNCHANGED}"
+                ))
+                .ok()
+                .stdout,
+        )
+    }
+
+    /// One field of each stream.
+    pub fn streams(&self, name: &str, field: &str) -> Vec<String> {
+        let found = self.ffprobe(&format!("-show_streams {name}"));
+        let text = |stream: &Value| stream[field].to_string().replace('"', "");
+        found["streams"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(text)
+            .collect()
     }
 
     /// The samples of a file that declack reads itself.
@@ -269,4 +294,31 @@ pub fn find_chunk<'a>(wav: &'a [u8], id: &str) -> &'a [u8] {
         }
         rest = &rest[8 + size + size % 2..];
     }
+}
+
+/// Makes each file from the same 2.3 s of talk, all in one run of ffmpeg.
+pub fn encode(scratch: &Scratch, files: &[(&str, &str)]) {
+    let outputs: String = files
+        .iter()
+        .map(|(name, options)| format!(" {options} {name}"))
+        .collect();
+    scratch.ffmpeg(&format!("-t 2.3217 -i talk.flac {outputs}"));
+}
+
+/// A small moving picture of three seconds, as an input for ffmpeg.
+pub const PICTURE: &str = "-f lavfi -i testsrc=s=32x32:r=10:d=3";
+
+/// Two seconds at 16 kHz, silent but for a click after one.
+pub fn click_track(scratch: &Scratch) {
+    let mut audio = vec![0; 2 * 32_000];
+    audio[2 * 16_000 + 1] = 0x70;
+    scratch.write("click.wav", plain_wav(&audio));
+}
+
+#[track_caller]
+pub fn assert_near(actual: f64, wanted: f64, allowed: f64, what: &str) {
+    assert!(
+        (actual - wanted).abs() <= allowed,
+        "{what}: {actual}, not {wanted}"
+    );
 }

@@ -1,13 +1,5 @@
 use crate::support::*;
 
-const PICTURE: &str = "-f lavfi -i testsrc=s=32x32:r=10:d=3";
-
-fn click_track(scratch: &Scratch) {
-    let mut audio = vec![0; 2 * 32_000];
-    audio[2 * 16_000 + 1] = 0x70;
-    scratch.write("click.wav", plain_wav(&audio));
-}
-
 /// Seconds from the first picture to the loudest sample.
 fn click_time(scratch: &Scratch, name: &str) -> f64 {
     let frames = scratch.ffprobe(&format!(
@@ -127,7 +119,7 @@ fn the_sound_gets_a_codec_that_the_output_holds() {
         (
             "pcm.mov",
             "-c:a pcm_s16le",
-            &[("mov", "pcm_s16le"), ("mp4", "aac")][..],
+            &[("mov", "pcm_s16le"), ("mkv", "flac")][..],
         ),
         (
             "opus.mp4",

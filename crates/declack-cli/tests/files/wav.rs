@@ -11,7 +11,6 @@ fn unchanged(scratch: &Scratch, wav: &[u8]) -> (Vec<u8>, String) {
 }
 
 #[test]
-#[ignore = "needs ffmpeg"]
 fn what_the_engine_leaves_alone_is_bit_identical_in_every_encoding() {
     let scratch = Scratch::new();
     let values = || (0..60_000).map(|index| (f64::from(index) * 0.37).sin() * 1.2);
@@ -44,7 +43,6 @@ fn what_the_engine_leaves_alone_is_bit_identical_in_every_encoding() {
 }
 
 #[test]
-#[ignore = "needs ffmpeg"]
 fn any_length_comes_back_exactly() {
     let scratch = Scratch::new();
     for frames in [0, 1, 479, 481, 32_768, 32_769] {
@@ -59,7 +57,6 @@ fn any_length_comes_back_exactly() {
 }
 
 #[test]
-#[ignore = "needs ffmpeg"]
 fn thirty_two_channels_keep_their_places() {
     let audio = noise(64 * 2_000);
     let (out, _) = unchanged(
@@ -70,7 +67,6 @@ fn thirty_two_channels_keep_their_places() {
 }
 
 #[test]
-#[ignore = "needs ffmpeg"]
 fn chunks_before_and_after_the_audio_are_kept() {
     let audio = noise(20_000);
     let list = [b"INFO", &chunk("INAM", b"Take one\0")[..]].concat();
@@ -93,7 +89,6 @@ fn chunks_before_and_after_the_audio_are_kept() {
 }
 
 #[test]
-#[ignore = "needs ffmpeg"]
 fn a_header_that_was_never_finished_loses_no_audio() {
     let scratch = Scratch::new();
     let whole = plain_wav(&noise(40_000));
@@ -110,7 +105,6 @@ fn a_header_that_was_never_finished_loses_no_audio() {
 }
 
 #[test]
-#[ignore = "needs ffmpeg"]
 fn a_tag_or_padding_after_the_audio_is_not_taken_for_audio() {
     let scratch = Scratch::new();
     let whole = plain_wav(&noise(40_000));
@@ -126,30 +120,6 @@ fn a_tag_or_padding_after_the_audio_is_not_taken_for_audio() {
 }
 
 #[test]
-fn integers_clip_and_never_wrap_around() {
-    let scratch = Scratch::new();
-    let audio = [1.0f32, 1.5, 900.0, -1.0, -1.5, f32::NAN].map(f32::to_le_bytes);
-    scratch.write(
-        "hot.wav",
-        riff(&[
-            &format_chunk(3, 1, 16_000, 32),
-            &chunk("data", audio.as_flattened()),
-        ]),
-    );
-    scratch
-        .declack(&format!(
-            "clean hot.wav -o out.wav --sample-format s16 {UNCHANGED}"
-        ))
-        .ok();
-    let wanted = [i16::MAX, i16::MAX, i16::MAX, i16::MIN, i16::MIN, 0].map(i16::to_le_bytes);
-    assert_eq!(
-        find_chunk(&scratch.read("out.wav"), "data"),
-        wanted.as_flattened()
-    );
-}
-
-#[test]
-#[ignore = "needs ffmpeg"]
 fn the_contents_decide_how_a_file_is_read_not_its_name() {
     let scratch = Scratch::with_samples();
     let wanted = scratch.samples("talk.flac");

@@ -1,15 +1,17 @@
 //! Finds a batch's recordings, and gives each its place in the output folders.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+use declack_media::{Format, has_sound};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Job, Plan, Target, names_folder, resolved};
-use crate::audio::{Format, looks_like_audio};
-use crate::clean::CleanArgs;
+use super::job::{Job, Target};
+use super::paths::{appended, names_folder, resolved};
+use crate::clean::args::CleanArgs;
 use crate::failure::{Status, in_input};
+use crate::pending::OWN_FILES;
 use crate::stdio;
 
 /// Extensions of audio and video that is read but not written.
@@ -18,7 +20,14 @@ const READ_ONLY: [&str; 14] = [
     "wv",
 ];
 
-pub fn plan(args: &CleanArgs, raw_input: bool) -> Result<Plan> {
+/// Photographs and documents, which come by the thousand. Asking ffprobe about each would be slow.
+const NEVER_SOUND: [&str; 14] = [
+    "arw", "cr2", "cr3", "dng", "gif", "heic", "jpeg", "jpg", "nef", "pdf", "png", "tif", "tiff",
+    "webp",
+];
+
+/// The jobs, and how many files in the folders are passed over.
+pub fn jobs(args: &CleanArgs, raw_input: bool) -> Result<(Vec<Job>, usize)> {
     if args.inputs.iter().any(|input| stdio::is_dash(input)) {
         return Err(
             Status::Usage.because("a pipe is cleaned on its own, to a file or to another pipe")
@@ -42,12 +51,17 @@ pub fn plan(args: &CleanArgs, raw_input: bool) -> Result<Plan> {
             let path = match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
                 Ok(entry)
-                    if entry.file_type().is_file() && is_recording(entry.path(), raw_input) =>
+                    if entry.file_type().is_file()
+                        && !is_hidden(entry.path(), root)
+                        && is_recording(entry.path(), raw_input) =>
                 {
                     entry.into_path()
                 }
                 // What cannot be read becomes a job too, which fails with its name and the cause.
-                Err(error) if error.loop_ancestor().is_none() => {
+                Err(error)
+                    if error.loop_ancestor().is_none()
+                        && !error.path().is_some_and(|path| is_hidden(path, root)) =>
+                {
                     error.path().unwrap_or(root).to_owned()
                 }
                 _ => {
@@ -65,11 +79,7 @@ pub fn plan(args: &CleanArgs, raw_input: bool) -> Result<Plan> {
             anyhow!("has no audio or video files in it"),
         ));
     }
-    Ok(Plan {
-        jobs,
-        is_batch: true,
-        ignored,
-    })
+    Ok((jobs, ignored))
 }
 
 /// Refuses an output that looks like a file, and returns the true paths of the folders that exist.
@@ -99,7 +109,7 @@ fn output_folders(args: &CleanArgs) -> Result<Vec<PathBuf>> {
     Ok(existing)
 }
 
-/// All that is under `root`, except what is hidden or lies in one of the `outputs`.
+/// All that is under `root`, except declack's own files and what lies in one of the `outputs`.
 fn walk(root: &Path, outputs: &[PathBuf]) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
     let is_output = |entry: &DirEntry| {
         entry.file_type().is_dir()
@@ -108,13 +118,23 @@ fn walk(root: &Path, outputs: &[PathBuf]) -> impl Iterator<Item = walkdir::Resul
                 .canonicalize()
                 .is_ok_and(|path| outputs.contains(&path))
     };
-    let is_hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_own = |entry: &DirEntry| {
+        entry
+            .file_name()
+            .as_encoded_bytes()
+            .starts_with(OWN_FILES.as_bytes())
+    };
     let all = WalkDir::new(root)
         .follow_links(true)
         .sort_by_file_name()
         .min_depth(1);
     all.into_iter()
-        .filter_entry(move |entry| !is_hidden(entry) && !is_output(entry))
+        .filter_entry(move |entry| !is_own(entry) && !is_output(entry))
+}
+
+fn is_hidden(path: &Path, root: &Path) -> bool {
+    let mut parts = path.strip_prefix(root).unwrap_or(path).iter();
+    parts.any(|part| part.as_encoded_bytes().starts_with(b"."))
 }
 
 /// The last part of a path, also of `.` and `..`.
@@ -128,13 +148,17 @@ fn own_name(path: &Path) -> OsString {
 fn is_recording(path: &Path, raw_input: bool) -> bool {
     match Format::of(path) {
         Some(format) => (format == Format::Raw) == raw_input,
-        None => !raw_input && (is_read_only(path) || looks_like_audio(path)),
+        None => {
+            !raw_input
+                && (has_extension(path, &READ_ONLY)
+                    || !has_extension(path, &NEVER_SOUND) && has_sound(path))
+        }
     }
 }
 
-fn is_read_only(path: &Path) -> bool {
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|extension| {
-        READ_ONLY
+        extensions
             .iter()
             .any(|known| extension.eq_ignore_ascii_case(known))
     })
@@ -143,7 +167,7 @@ fn is_read_only(path: &Path) -> bool {
 fn job(input: PathBuf, relative: &Path, args: &CleanArgs, raw_input: bool) -> Job {
     // Only a known extension is replaced: the 2 of "take.2" is part of the name.
     let renamed = |extension: &str| {
-        if Format::of(relative).is_some() || is_read_only(relative) {
+        if Format::of(relative).is_some() || has_extension(relative, &READ_ONLY) {
             return relative.with_extension(extension);
         }
         appended(relative, extension)
@@ -153,7 +177,7 @@ fn job(input: PathBuf, relative: &Path, args: &CleanArgs, raw_input: bool) -> Jo
         None if Format::of(relative).is_some() => relative.to_owned(),
         None => renamed(if raw_input { "raw" } else { "wav" }),
     };
-    let format = Format::of(&name).unwrap_or(Format::Wav);
+    let format = Format::of(&name).unwrap_or(Format::Wav).for_copy_of(&input);
     let beside = |folder: &Option<PathBuf>, extension| {
         folder
             .as_ref()
@@ -171,11 +195,6 @@ fn job(input: PathBuf, relative: &Path, args: &CleanArgs, raw_input: bool) -> Jo
         }),
         plot: beside(&args.proof.plot, "png"),
         labels: beside(&args.proof.labels, "txt"),
+        name: Some(name),
     }
-}
-
-fn appended(path: &Path, extension: &str) -> PathBuf {
-    [path.as_os_str(), OsStr::new(extension)]
-        .join(OsStr::new("."))
-        .into()
 }

@@ -1,50 +1,27 @@
 //! Works out which files go where, and refuses a bad plan before any work starts.
 
 mod batch;
+mod job;
+mod paths;
 mod single;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
+use declack_media::{Format, require_ffmpeg};
 
-use super::CleanArgs;
-use crate::audio::Format;
+use super::args::CleanArgs;
 use crate::failure::Status;
-use crate::{ffmpeg, pending, stdio};
+use crate::{pending, stdio};
+pub use job::{Job, Target};
+use paths::{names_folder, resolved};
 
 pub struct Plan {
     pub jobs: Vec<Job>,
     pub is_batch: bool,
-    /// Files in the input folders that are not recordings.
+    /// Files in the input folders that are hidden or not recordings.
     pub ignored: usize,
-}
-
-pub struct Job {
-    pub input: PathBuf,
-    pub output: Target,
-    pub removed: Option<Target>,
-    pub plot: Option<PathBuf>,
-    pub labels: Option<PathBuf>,
-}
-
-pub struct Target {
-    pub path: PathBuf,
-    pub format: Format,
-}
-
-impl Job {
-    pub fn outputs(&self) -> impl Iterator<Item = &Path> {
-        let audio = self.audio_outputs().map(|target| &target.path);
-        audio
-            .chain(&self.plot)
-            .chain(&self.labels)
-            .map(PathBuf::as_path)
-    }
-
-    pub fn audio_outputs(&self) -> impl Iterator<Item = &Target> {
-        [&self.output].into_iter().chain(&self.removed)
-    }
 }
 
 impl Plan {
@@ -55,7 +32,14 @@ impl Plan {
                 is_batch: false,
                 ignored: 0,
             },
-            _ => batch::plan(args, raw_input)?,
+            _ => {
+                let (jobs, ignored) = batch::jobs(args, raw_input)?;
+                Self {
+                    jobs,
+                    is_batch: true,
+                    ignored,
+                }
+            }
         };
         plan.check(args)?;
         Ok(plan)
@@ -89,11 +73,16 @@ impl Plan {
                 format!("{first} and {second} would both be written to {name}; rename one, or clean them separately")
             }));
         }
+        let named = args.regions.only.iter().chain(&args.regions.except);
+        let label_tracks: Vec<_> = named
+            .flat_map(|named| self.jobs.iter().map(|job| job.label_track(named)))
+            .collect();
         let inputs = self
             .jobs
             .iter()
             .map(|job| &job.input)
-            .chain(&args.engine.profiles);
+            .chain(&args.engine.profiles)
+            .chain(&label_tracks);
         pending::protect(
             inputs.map(PathBuf::as_path),
             self.jobs.iter().flat_map(Job::outputs),
@@ -107,7 +96,7 @@ impl Plan {
                 "write WAV or FLAC"
             };
             let name = stdio::output_name(&target.path);
-            ffmpeg::require().map_err(|error| {
+            require_ffmpeg().map_err(|error| {
                 Status::NoFfmpeg.because(format_args!(
                     "{name}: writing it needs ffmpeg, but {error}, or {advice}"
                 ))
@@ -115,28 +104,4 @@ impl Plan {
         }
         Ok(())
     }
-}
-
-/// Whether a path is a folder, or is written as one.
-fn names_folder(path: &Path) -> bool {
-    !stdio::is_dash(path)
-        && (path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
-}
-
-/// One spelling of a path, whether or not the file exists yet.
-fn resolved(path: &Path) -> PathBuf {
-    let through_folder = || {
-        Some(
-            std::path::absolute(path)
-                .ok()?
-                .parent()?
-                .canonicalize()
-                .ok()?
-                .join(path.file_name()?),
-        )
-    };
-    path.canonicalize()
-        .ok()
-        .or_else(through_folder)
-        .unwrap_or_else(|| path.to_owned())
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use declack_media::Format;
 
-use super::{Job, Target};
-use crate::audio::Format;
-use crate::clean::CleanArgs;
+use super::job::{Job, Target};
+use crate::clean::args::CleanArgs;
 use crate::failure::Status;
 use crate::stdio;
 
@@ -27,11 +27,11 @@ pub fn job(input: &Path, args: &CleanArgs, raw_input: bool) -> Result<Job> {
         };
         Ok(Target {
             path: path.clone(),
-            format,
+            format: format.for_copy_of(input),
         })
     };
     let output = target(&args.output)?;
-    if stated.is_some_and(|format| format != output.format) {
+    if stated.is_some_and(|format| format.for_copy_of(input) != output.format) {
         let name = stdio::output_name(&output.path);
         return Err(
             Status::Usage.because(format_args!("{name}: its extension and --format disagree"))
@@ -45,5 +45,6 @@ pub fn job(input: &Path, args: &CleanArgs, raw_input: bool) -> Result<Job> {
         removed,
         plot: proof.plot.clone(),
         labels: proof.labels.clone(),
+        name: None,
     })
 }
