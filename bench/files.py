@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -15,6 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 from report import heading, table
@@ -25,6 +27,12 @@ LONG = 600  # seconds
 CLIPS, CLIP = 1000, 3
 BATCH_RATE = 16_000
 Row = tuple[str, str]
+
+
+def peak_megabytes(pid: int) -> float:
+    """The most memory that a process has held so far, or 0 once it has ended."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1000 if found else 0.0
 
 
 @dataclass
@@ -53,7 +61,8 @@ class Bench:
         return cpu, time.perf_counter() - start
 
     def cpu(self, source: Path, name: str, *options: object) -> Callable[[], float]:
-        return lambda: self.clean(source, name, *options)[0]
+        """On one core."""
+        return lambda: self.clean(source, name, "--jobs", 1, *options)[0]
 
     def wall(self, source: Path, name: str, *options: object) -> Callable[[], float]:
         return lambda: self.clean(source, name, *options)[1]
@@ -85,19 +94,50 @@ class Bench:
 
     def formats(self) -> Iterator[Row]:
         wav = self.talk("long.wav", 48_000, LONG)
-        plain, plot = self.best(
-            self.cpu(wav, "a.wav"), self.cpu(wav, "a.wav", "--plot", self.folder / "out/a.png")
+        plain, plot, flac = self.best(
+            self.cpu(wav, "a.wav"),
+            self.cpu(wav, "a.wav", "--plot", self.folder / "out/a.png"),
+            self.cpu(wav, "a.flac"),
         )
         yield "`--plot` of ten minutes at 48 kHz adds", f"{plot - plain:.2f} s"
         yield "WAV to WAV at 48 kHz", f"{LONG / plain:,.0f}x"
+        yield "WAV to FLAC", f"{LONG / flac:,.0f}x, or {flac / plain - 1:+.0%} over WAV to WAV"
         seconds = 120
-        yield (
-            "WAV to FLAC",
-            f"{seconds / self.best(self.cpu(self.talk('a.wav', 48_000, seconds), 'a.flac'))[0]:,.0f}x",
-        )
         for kind in ("flac", "mp3", "m4a", "opus"):
             source = self.talk(f"a.{kind}", 48_000, seconds)
             yield f"{kind.upper()} to WAV", f"{seconds / self.best(self.cpu(source, 'a.wav'))[0]:,.0f}x"
+
+    def cores(self) -> Iterator[Row]:
+        for name, channels in (("mono", 1), ("stereo", 2)):
+            wav = self.talk("long.wav", 48_000, LONG, "-ac", str(channels))
+            runs = [
+                [self.clean(wav, "a.flac", "--jobs", jobs) for jobs in (1, 2)] for _ in range(self.repeats)
+            ]
+            (cpu_1, wall_1), (cpu_2, wall_2) = (
+                min(times, key=itemgetter(1)) for times in zip(*runs, strict=True)
+            )
+            yield (
+                f"Ten minutes of {name} WAV to FLAC on two cores, beside one",
+                f"{wall_1 / wall_2:.2f}x, for {cpu_2 / cpu_1 - 1:+.0%} CPU time, in {self.megabytes(wav):.0f} MB",
+            )
+
+    def megabytes(self, source: Path) -> float:
+        """The most memory that a run on two cores takes."""
+        command = self.command(source, "-fo", self.folder / "out/a.flac", "--jobs", 2)
+        with subprocess.Popen(command) as child:
+            peak = 0.0
+            while child.poll() is None:
+                peak = peak_megabytes(child.pid) or peak
+                time.sleep(0.05)
+        return peak
+
+    def learn(self) -> Iterator[Row]:
+        def once() -> float:
+            start = time.perf_counter()
+            call(self.binary, "learn", ROOT / "samples/keyboard.flac", "-o", "-")
+            return time.perf_counter() - start
+
+        yield "`learn` from ten seconds", f"{self.best(once)[0] * 1000:.0f} ms"
 
     def pipe(self) -> Iterator[Row]:
         ten_seconds = self.talk("ten.raw", 48_000, 10, "-f", "s16le").read_bytes()
@@ -105,12 +145,11 @@ class Bench:
         peaks: list[float] = []
 
         def feed(seconds: int) -> None:
-            command = self.command("-", "-o", "-")
+            command = self.command("-", "-o", "-", "--jobs", 1)
             with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as child:
                 assert child.stdin
                 child.stdin.writelines([header, *[ten_seconds] * (seconds // 10)])
-                status = Path(f"/proc/{child.pid}/status").read_text()
-                peaks.append(int(status.split("VmHWM:")[1].split()[0]) / 1000)
+                peaks.append(peak_megabytes(child.pid))
             assert child.returncode == 0
 
         def child_cpu(seconds: int) -> float:
@@ -129,29 +168,31 @@ class Bench:
             shutil.copy(clip, clips / f"{number}.wav")
         joined = self.talk("joined.wav", BATCH_RATE, CLIPS * CLIP)
         one, two, whole = self.best(
-            self.wall(clips, "", "--jobs", 1), self.wall(clips, "", "--jobs", 2), self.wall(joined, "a.wav")
+            self.wall(clips, "", "--jobs", 1),
+            self.wall(clips, "", "--jobs", 2),
+            self.wall(joined, "a.wav", "--jobs", 1),
         )
         yield "1,000 three-second clips at 16 kHz, one core", f"{CLIPS * CLIP / one:,.0f}x"
         yield "The same, beside one file as long", f"{whole / one:.0%}"
         yield "The same on two cores, beside one", f"{one / two:.2f}x"
 
 
-PARTS = ("start_up", "wav", "formats", "pipe", "batch")
+PARTS = ("start_up", "wav", "formats", "cores", "learn", "pipe", "batch")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="?", help="not used; bench/run passes it to every part")
     parser.add_argument("--bin", type=Path, default=DECLACK)
-    parser.add_argument("--method", default="neural")
+    parser.add_argument("--method", default="studio")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         call("ffmpeg", "-v", "error", "-i", ROOT / "samples/talk.flac", Path(folder, "talk.wav"))
         bench = Bench(options.bin.resolve(), options.method, options.repeats, Path(folder))
-        heading(f"Files, pipes and batches (`{options.method}`, mono)")
-        print("Start-up and batches are wall-clock time; the rest is CPU time.\n")
+        heading(f"Files, pipes and batches (`{options.method}`)")
+        print("Start-up, cores, `learn` and batches are wall-clock time; the rest is CPU time on one core.\n")
         table(["Job", "Result"], (row for part in options.only for row in getattr(bench, part)()))
 
 

@@ -13,7 +13,7 @@ use crate::pcm::Samples;
 use crate::riff::MAX_KEPT_BYTES;
 use crate::sniff::{self, HEAD_BYTES, Kind};
 use crate::source::Source;
-use crate::stream::{Length, Opened, Spec};
+use crate::stream::{Company, Length, Opened, Spec};
 use crate::tags::Tags;
 use crate::{aiff, caf, clock, flac, id3, mp3, wav};
 
@@ -88,11 +88,7 @@ impl Input {
             (Err(Error::NoSound | Error::NoSuchTrack { .. }), Some(path)) if has_ffmpeg() => {
                 through_ffmpeg(path)
             }
-            (Ok(opened), Some(path))
-                if opened.company.has_unknown_tracks && track > 0 && has_ffmpeg() =>
-            {
-                through_ffmpeg(path)
-            }
+            (Ok(opened), Some(path)) if is_miscounted(opened.company, path) => through_ffmpeg(path),
             (opened, _) => opened,
         };
         let opened = opened.map_err(|error| match &flaws.shortfall {
@@ -286,6 +282,12 @@ fn cut_short(spec: Spec, present: u64, promised: u64) -> String {
     let [present, promised] =
         [present, promised].map(|frames| clock::position(spec.seconds(frames), 2));
     format!("truncated: the audio ends at {present}, but its header promises {promised}")
+}
+
+fn is_miscounted(company: Company, path: &Path) -> bool {
+    company.has_unknown_tracks
+        && Media::probe(path, 0)
+            .is_ok_and(|media| media.company().other_tracks != company.other_tracks)
 }
 
 fn only_track(wanted: usize) -> Result<()> {

@@ -224,15 +224,19 @@ impl Mp3Reader {
 
     /// Ends a file, or one of several that were joined.
     fn end_part(&mut self, timeline: &mut Timeline, stray: usize) -> Result<()> {
-        match self.tag.length {
-            Some(promised) if self.decoded < promised && stray > 0 => {
-                return Err(Error::malformed(TRUNCATED));
-            }
-            Some(promised) if self.decoded < promised => {
-                timeline.warning.get_or_insert(CUT_ON_A_FRAME.to_owned());
-            }
-            Some(promised) if self.decoded > promised => {}
-            _ => timeline.trim_end(self.tag.padding),
+        // Encoders differ on whether the tag's own frame counts.
+        let slack = self.first.frames as u64;
+        let promised = self.tag.length.unwrap_or(self.decoded);
+        if promised.abs_diff(self.decoded) <= slack {
+            timeline.trim_end(if promised == self.decoded {
+                self.tag.padding
+            } else {
+                0
+            });
+        } else if self.decoded < promised && stray > 0 {
+            return Err(Error::malformed(TRUNCATED));
+        } else if self.decoded < promised {
+            timeline.warning.get_or_insert(CUT_ON_A_FRAME.to_owned());
         }
         Ok(())
     }

@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, ScopedJoinHandle};
 
@@ -177,12 +177,19 @@ fn feed(
     let (mut next_index, mut position, mut written) = (1, 0, 0);
     loop {
         let mut block = Vec::new();
-        while position > written + window {
-            // If the writer has failed, it says why.
-            let Ok(receipt) = receipts.recv() else {
-                return Ok(());
+        loop {
+            let must_wait = position > written + window;
+            let receipt = if must_wait {
+                receipts.recv().map_err(TryRecvError::from)
+            } else {
+                receipts.try_recv()
             };
-            (written, block) = (receipt.frames, receipt.spare);
+            match receipt {
+                Ok(receipt) => (written, block) = (receipt.frames, receipt.spare),
+                Err(TryRecvError::Empty) => break,
+                // The writer has failed, and says why.
+                Err(TryRecvError::Disconnected) => return Ok(()),
+            }
         }
         if !read(&mut block)? {
             return Ok(());

@@ -110,7 +110,10 @@ fn salvage_is_not_offered_where_nothing_comes_before_the_damage() {
         .windows(2)
         .position(|pair| pair == [0xff, 0xf8])
         .unwrap();
-    scratch.write("end.flac", &bytes[..first_frame + 50]);
+    scratch.write(
+        "end.flac",
+        [&bytes[..first_frame + 50], &bytes[first_frame + 60..]].concat(),
+    );
     let run = scratch
         .declack("clean end.flac -o out.wav")
         .fails(3, &["at 0:00.00"]);

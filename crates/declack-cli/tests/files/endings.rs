@@ -101,6 +101,21 @@ fn a_flac_cut_without_encoding_is_read_exactly() {
             "{cut}"
         );
     }
+    // The middle taken out.
+    scratch.ffmpeg("-t 1 -i talk.flac -c copy start.flac");
+    let end = scratch.read("cut.flac");
+    let frames = &end[end
+        .windows(2)
+        .position(|pair| pair == [0xff, 0xf8])
+        .unwrap()..];
+    scratch.write(
+        "spliced.flac",
+        [&scratch.read("start.flac"), frames].concat(),
+    );
+    assert!(
+        scratch.samples("spliced.flac")
+            == [scratch.samples("start.flac"), scratch.samples("cut.flac")].concat()
+    );
 }
 
 #[test]

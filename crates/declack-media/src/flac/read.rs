@@ -26,6 +26,9 @@ const MAX_HEADER_BYTES: usize = 16;
 /// More than the largest frame: 65,535 samples of 32 bits in 8 channels.
 const MAX_FRAME_BYTES: usize = 1 << 22;
 
+/// The search for a whole frame is given up after this many broken ones, as each costs a long scan.
+const MAX_BROKEN_FRAMES: usize = 32;
+
 /// What may follow a file's last frame: tags, or another file.
 const TRAILERS: [&[u8]; 5] = [b"TAG", b"ID3", b"APETAGEX", b"LYRICS", b"fLaC"];
 
@@ -98,6 +101,8 @@ struct FlacReader {
     /// Audio frames of that file so far.
     decoded: u64,
     last: Option<FrameHeader>,
+    /// Whether bytes were passed over since that frame.
+    has_skipped: bool,
     samples: Vec<f32>,
 }
 
@@ -125,6 +130,7 @@ pub fn open(mut source: Source, mut tags: Tags) -> Result<Opened> {
                 info,
                 decoded: 0,
                 last: None,
+                has_skipped: false,
                 samples: Vec::new(),
             },
             Timeline::new(spec),
@@ -217,21 +223,40 @@ impl FlacReader {
         }
     }
 
+    /// How many audio frames the numbering shows between the last frame and this one.
+    fn frames_before(&self, header: &FrameHeader) -> u64 {
+        let start = |header: &FrameHeader, block: u64| {
+            header.number * if header.counts_samples { 1 } else { block }
+        };
+        match &self.last {
+            Some(last) => {
+                start(header, last.frames).saturating_sub(start(last, last.frames) + last.frames)
+            }
+            // A stream that was saved from its middle states no length.
+            None => self.info.frames.map_or(0, |_| start(header, header.frames)),
+        }
+    }
+
     /// Passes what is not a whole frame. Returns whether sound follows, in this file or a joined one.
     fn pass_stray_bytes(&mut self, timeline: &mut Timeline) -> Result<bool> {
         let next = self.source.peek(MAX_HEADER_BYTES)?;
         let is_tidy = next.is_empty() || TRAILERS.iter().any(|trailer| next.starts_with(trailer));
+        let mut broken_frames = 0;
         let is_joined = loop {
             let bytes = self.source.peek(MAX_HEADER_BYTES)?;
             if bytes.is_empty() || bytes.starts_with(b"fLaC") {
                 break !bytes.is_empty();
             } else if let Some(size) = id3::tag_bytes(bytes) {
                 self.source.skip(size)?;
-            } else if FrameHeader::parse(bytes).is_some() && self.next_frame_bytes()?.is_some() {
-                // A stream that was saved from the middle starts in this way. Later, the frames'
-                // numbers tell whether any is missing.
+            } else if FrameHeader::parse(bytes).is_none() {
+                self.source.consume(1);
+            } else if self.next_frame_bytes()?.is_some() {
+                self.has_skipped = true;
                 return Ok(true);
+            } else if broken_frames == MAX_BROKEN_FRAMES {
+                return Err(Error::malformed("its frames are unreadable"));
             } else {
+                broken_frames += 1;
                 self.source.consume(1);
             }
         };
@@ -271,19 +296,14 @@ impl Packets for FlacReader {
         if ![0, spec.rate].contains(&header.rate) || header.channels != spec.channels {
             return Err(Error::unsupported(CHANGES_FORMAT));
         }
-        if let Some(last) = &self.last {
-            // Encoders before FLAC 1.2 count samples without saying so.
-            let step = header.number.saturating_sub(last.number);
-            let missing = match header.counts_samples || step == last.frames {
-                true => step.saturating_sub(last.frames),
-                false => step.saturating_sub(1) * last.frames,
-            };
-            if missing > 0 {
-                return Err(Error::Malformed(format!(
-                    "{:.2} s of audio is unreadable",
-                    spec.seconds(missing)
-                )));
-            }
+        // With no bytes passed over, a jump in the numbers is where pieces were spliced.
+        if std::mem::take(&mut self.has_skipped)
+            && let missing @ 1.. = self.frames_before(&header)
+        {
+            return Err(Error::Malformed(format!(
+                "{:.2} s of audio is unreadable",
+                spec.seconds(missing)
+            )));
         }
         self.info
             .codec

@@ -67,6 +67,10 @@ pub fn open(mut source: Source, wrapper: Wrapper, index: usize) -> Result<Opened
         .for_each(|revision| tags.add_revision(revision));
 
     let (track, company) = choose_track(demuxer.tracks(), index)?;
+    if wrapper == Wrapper::Ogg && company.other_tracks > 0 {
+        // Symphonia sorts them by their serial numbers, which are random.
+        return Err(Error::unsupported("has several tracks"));
+    }
     let media = *demuxer.media_info();
     let reader = PacketReader::new(demuxer, wrapper, track.clone(), paddings)?;
     let spec = reader.spec();
