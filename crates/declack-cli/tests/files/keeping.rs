@@ -71,7 +71,7 @@ fn pictures_stay_in_files_that_are_named_as_sound() {
 #[ignore = "needs ffmpeg"]
 fn no_microphone_becomes_a_subwoofer() {
     let scratch = Scratch::new();
-    for channels in [3, 4, 5, 6, 8] {
+    for channels in [3, 4, 5, 6, 7] {
         // A tone of its own in each channel, and no word of loudspeakers.
         let tone = |index: usize| {
             (((index / channels * (3 + index % channels)) as f64 * 0.03).sin() * 8_000.0) as i16

@@ -119,10 +119,10 @@ fn clips_joined_with_cat_keep_all_their_sound_in_sync() {
             scratch
                 .declack(&format!("clean both.ts -fo {output} {UNCHANGED}"))
                 .ok();
-            let second_clip = scratch.ffprobe(&format!(
+            let found = scratch.ffprobe(&format!(
                 "-select_streams v -show_entries frame=best_effort_timestamp_time {output}"
             ));
-            let frames = second_clip["frames"].as_array().unwrap();
+            let frames = found["frames"].as_array().unwrap();
             let time = |index: usize| {
                 frames[index]["best_effort_timestamp_time"]
                     .as_str()
@@ -130,7 +130,8 @@ fn clips_joined_with_cat_keep_all_their_sound_in_sync() {
                     .parse::<f64>()
                     .unwrap()
             };
-            let wanted = [1.0, 1.0 + time(frames.len() / 2) - time(0)];
+            // Each clip clicks at its 26th picture.
+            let wanted = [25, frames.len() / 2 + 25].map(|index| time(index) - time(0));
             assert_times(
                 &clicks_in_video(&scratch, output),
                 &wanted,

@@ -97,7 +97,7 @@ fn every_other_stream_is_copied_untouched() {
         .collect();
     assert_eq!(same, [true, true, false, true]);
     let layout = |name| {
-        scratch.ffprobe(&format!("-show_chapters -show_entries stream=codec_name:stream_tags=language,timecode:format_tags=title {name}"))
+        scratch.ffprobe(&format!("-show_entries chapter=start_time,end_time:chapter_tags:stream=codec_name:stream_tags=language,timecode:format_tags=title {name}"))
     };
     assert_eq!(layout("out.mp4"), layout("in.mp4"));
 

@@ -13,6 +13,10 @@ const BIT_RATES: (f64, f64) = (96_000.0, 256_000.0);
 /// Vorbis refuses bit rates that do not suit the sample rate, so it is given a quality.
 const VORBIS_QUALITY: f64 = 6.0;
 
+/// Opus's mappings for channels that feed loudspeakers, and for those that do not.
+const OPUS_SURROUND: f64 = 1.0;
+const OPUS_DISCRETE: f64 = 255.0;
+
 /// The subwoofer's bit in WAV's channel mask.
 const SUBWOOFER: u32 = 8;
 
@@ -100,13 +104,17 @@ pub fn options(encoder: &str, place: usize, spec: Spec, original: Option<&Media>
             before.clamp(BIT_RATES.0 * channels, BIT_RATES.1 * channels),
         ),
     };
-    // Opus has a mapping for channels that are not loudspeakers.
-    let is_discrete = encoder == "libopus"
-        && spec.channels > 5
-        && (spec.speakers & SUBWOOFER == 0 || spec.channels > 8);
+    let mapping = match spec.channels {
+        _ if encoder != "libopus" => None,
+        // ffmpeg's default puts five and seven channels in the wrong order.
+        5 => Some(OPUS_SURROUND),
+        6 | 8 if spec.speakers & SUBWOOFER != 0 => None,
+        6.. => Some(OPUS_DISCRETE),
+        _ => None,
+    };
     let settings = [quality]
         .into_iter()
-        .chain(is_discrete.then_some(("mapping_family", 255.0)));
+        .chain(mapping.map(|family| ("mapping_family", family)));
     let settings =
         settings.flat_map(|(name, value)| [format!("-{name}:{place}"), value.to_string()]);
     [format!("-c:{place}"), encoder.to_owned()]
