@@ -74,8 +74,8 @@ pub struct Choice {
     memory: Memory,
     saved: Memory,
     last_default: Option<Device>,
-    /// When each present input appeared.
-    first_seen: HashMap<String, Instant>,
+    /// When each present input appeared, by its serial.
+    first_seen: HashMap<u32, Instant>,
 }
 
 impl Choice {
@@ -130,6 +130,12 @@ impl Choice {
         self.is_made = false;
     }
 
+    /// Call it on connecting to a server: a restarted one has a default that nobody chose just now.
+    pub fn forget_devices(&mut self) {
+        self.last_default = None;
+        self.first_seen.clear();
+    }
+
     /// The chosen microphone, connected or not.
     pub fn microphone(&self) -> Option<&Microphone> {
         self.memory.microphone.as_ref().filter(|_| self.is_made)
@@ -151,15 +157,19 @@ impl Choice {
 
     fn watch_default(&mut self, inputs: &[Device], now: Instant) {
         let present = inputs.iter().filter(|input| input.kind != Kind::Unplugged);
-        let since = |id: &String| *self.first_seen.get(id).unwrap_or(&now);
-        let first_seen = present.map(|input| (input.id.clone(), since(&input.id)));
+        let since = |serial| *self.first_seen.get(&serial).unwrap_or(&now);
+        let first_seen = present.map(|input| (input.serial, since(input.serial)));
         self.first_seen = first_seen.collect();
 
         let default = inputs.iter().find(|input| input.is_default);
         let before = std::mem::replace(&mut self.last_default, default.cloned());
         let Some(default) = default else { return };
         // The server changes the default only because one device has gone or another has come.
-        let age = |device: &Device| self.first_seen.get(&device.id).map(|&since| now - since);
+        let age = |device: &Device| {
+            self.first_seen
+                .get(&device.serial)
+                .map(|&since| now - since)
+        };
         if default.kind == Kind::Own {
             self.memory.virtual_is_default |= match &before {
                 Some(old) => old.kind != Kind::Own && age(old).is_some(),

@@ -35,6 +35,8 @@ pub enum Kind {
 pub struct Device {
     pub direction: Direction,
     pub id: String,
+    /// Tells a device from the same one after it has gone and come back, if the host can.
+    pub serial: u32,
     pub description: String,
     pub rate: u32,
     pub kind: Kind,

@@ -105,12 +105,10 @@ impl Health {
         self.loss.get_or_init(|| loss);
     }
 
-    /// Call it on the audio thread, so that the thread can be given real-time priority.
-    pub fn note_thread(&self) {
-        #[cfg(target_os = "linux")]
-        if self.thread().is_none() {
-            (self.thread).store(crate::priority::this_thread(), Relaxed);
-        }
+    /// Call it on the audio thread before `start` returns, to have that given real-time priority.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn note_thread(&self) {
+        self.thread.store(crate::priority::this_thread(), Relaxed);
     }
 
     /// Call it whenever the device has passed audio, or asked for it.

@@ -1,4 +1,6 @@
 //! Core Audio, WASAPI and ALSA, through cpal.
+//!
+//! cpal sees to its threads' priority. It knows which ALSA devices spin, and must not be real-time.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -46,6 +48,7 @@ impl Host for cpal::Host {
                 rate: usual_config(&device, direction).ok()?.sample_rate(),
                 description: device.description().ok()?.name().to_owned(),
                 id: id.id().to_owned(),
+                serial: 0,
                 is_default: Some(id) == default_id,
                 kind: Kind::Real,
             })
@@ -130,7 +133,6 @@ where
         let mut floats = vec![0.0; BLOCK * channels];
         let mut downmix = Downmix::new(config.sample_rate, channels);
         let take = move |samples: &[T], info: &InputCallbackInfo| {
-            health.note_thread();
             health.note_activity();
             let time = info.timestamp();
             let since_first = time.callback.saturating_duration_since(time.capture);
@@ -147,7 +149,6 @@ where
         device.build_input_stream(config, take, on_error, None)
     } else {
         let fill = move |samples: &mut [T], info: &OutputCallbackInfo| {
-            health.note_thread();
             health.note_activity();
             let time = info.timestamp();
             let until_first = time.playback.saturating_duration_since(time.callback);

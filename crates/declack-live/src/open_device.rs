@@ -23,8 +23,6 @@ pub struct OpenDevice {
     pub health: Arc<Health>,
     last_check: Instant,
     idle: Duration,
-    /// Taken once the audio thread is known and has been given it.
-    priority: Option<Priority>,
     _stream: Box<dyn Any>,
 }
 
@@ -37,7 +35,7 @@ impl OpenDevice {
     ) -> Result<Self, Error> {
         let health = Arc::<Health>::default();
         let stream = host.start(device, Box::new(callback), health.clone());
-        let mut open = Self {
+        let open = Self {
             _stream: stream.map_err(|cause| Error::CannotOpen {
                 device: device.clone(),
                 cause: cause.into(),
@@ -46,15 +44,16 @@ impl OpenDevice {
             health,
             last_check: Instant::now(),
             idle: Duration::ZERO,
-            priority: Some(priority),
         };
-        open.ask_for_priority();
+        if let (Some(_thread), Priority::RealTime) = (open.health.thread(), priority) {
+            #[cfg(target_os = "linux")]
+            crate::priority::raise(_thread);
+        }
         Ok(open)
     }
 
     /// Says why the stream has ended, if it has.
     pub fn check(&mut self) -> Option<Loss> {
-        self.ask_for_priority();
         // Time in which this process was itself stopped is not the device's fault.
         let waited = self.last_check.elapsed().min(2 * CHECK_INTERVAL);
         self.last_check = Instant::now();
@@ -84,14 +83,5 @@ impl OpenDevice {
         return self.health.thread().map(crate::priority::is_real_time);
         #[cfg(not(target_os = "linux"))]
         None
-    }
-
-    fn ask_for_priority(&mut self) {
-        if let Some(_thread) = self.health.thread()
-            && self.priority.take() == Some(Priority::RealTime)
-        {
-            #[cfg(target_os = "linux")]
-            crate::priority::raise(_thread);
-        }
     }
 }

@@ -252,6 +252,9 @@ impl Service {
         }
         // After an error, the next try starts from a new connection.
         self.status.listeners.clear();
+        if self.host.is_none() {
+            self.choice.forget_devices();
+        }
         let mut host = (self.host.take()).map_or_else(system::connect_to_server, Ok)?;
         let feed = host.keep_microphone()?;
         self.status.listeners = host.listeners()?;
@@ -321,7 +324,8 @@ impl Service {
             return;
         };
         let input = self.session.as_ref().map(Session::input);
-        if input != Some(&lesson.microphone) {
+        let taught = &lesson.microphone;
+        if !input.is_some_and(|input| input.id == taught.id && input.rate == taught.rate) {
             self.lesson_outcome = Some(Err(Error::Lost {
                 device: lesson.microphone,
                 cause: "it was changed during the lesson".into(),

@@ -15,8 +15,8 @@ use crate::interrupt::stop_flag;
 
 const KEYS: &str = "Keys: b bypass, k keep background, r hear what is removed, l lesson, q quit.";
 const ESCAPE: char = '\x1b';
-/// A lesson is typing, so keys do nothing in it, nor after it until the typing has paused this long.
-const RUN_ON: Duration = Duration::from_secs(2);
+/// Users type here to try declack, and in a lesson. Keys do nothing until that has paused this long.
+const PAUSE: Duration = Duration::from_secs(2);
 
 /// Runs the service until it fails or is stopped.
 pub fn watch(service: &mut Service) -> Result<()> {
@@ -24,7 +24,7 @@ pub fn watch(service: &mut Service) -> Result<()> {
     let start = Instant::now();
     let mut keys = Keys::open();
     let mut line = StatusLine::new();
-    let mut last_lesson: Option<Instant> = None;
+    let mut last_typing: Option<Instant> = None;
     let mut announced = String::new();
     while !stop.load(Relaxed) && service.step()? {
         let status = service.status();
@@ -50,16 +50,19 @@ pub fn watch(service: &mut Service) -> Result<()> {
             service.lesson_seconds_left(),
         ));
         if service.lesson_seconds_left().is_some() {
-            last_lesson = Some(Instant::now());
+            last_typing = Some(Instant::now());
         }
         match keys.as_mut().and_then(Keys::pressed) {
             Some(ESCAPE) => service.cancel_lesson(),
-            Some(_) if last_lesson.is_some_and(|time| time.elapsed() < RUN_ON) => {
-                last_lesson = Some(Instant::now())
+            Some(_) if last_typing.is_some_and(|time| time.elapsed() < PAUSE) => {
+                last_typing = Some(Instant::now())
             }
             Some('q') => break,
-            Some(key) => press(service, key).unwrap_or_else(|error| line.say(error)),
-            None => {}
+            Some(key @ ('b' | 'k' | 'r' | 'l')) => {
+                press(service, key).unwrap_or_else(|error| line.say(error))
+            }
+            Some(key) if !key.is_control() => last_typing = Some(Instant::now()),
+            _ => {}
         }
     }
     drop(line);
@@ -80,8 +83,7 @@ fn press(service: &mut Service, key: char) -> Result<(), Error> {
         'b' => Switch::Bypass,
         'k' => Switch::KeepBackground,
         'r' => Switch::ListenToRemoved,
-        'l' => return service.start_lesson(),
-        _ => return Ok(()),
+        _ => return service.start_lesson(),
     };
     service.carry_out(Request::Switch(switch, None))
 }

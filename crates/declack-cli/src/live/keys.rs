@@ -32,10 +32,10 @@ mod unix {
             instant.special_codes[SpecialCodeIndex::VMIN] = 0;
             instant.special_codes[SpecialCodeIndex::VTIME] = 0;
             termios::tcsetattr(stdin(), OptionalActions::Now, &instant).ok()?;
-            // Typing fast must not leave a queue of keys, so all but the last are dropped.
+            // Typing fast must not leave a queue of keys, so all but the first are dropped.
             let mut typed = [0; 64];
             let count = rustix::io::read(stdin(), &mut typed).ok()?;
-            typed[..count].last().map(|&byte| byte.into())
+            typed[..count].first().map(|&byte| byte.into())
         }
     }
 
@@ -81,7 +81,7 @@ mod windows {
         }
 
         pub fn pressed(&mut self) -> Option<char> {
-            self.0.try_iter().last()
+            self.0.try_iter().reduce(|first, _| first)
         }
     }
 }

@@ -90,6 +90,19 @@ fn it_keeps_to_the_chosen_microphone(kind: Kind) {
     desktop.wait_for_microphone("mic");
     drop(call);
 
+    // The server restarts with the webcam as its default, before the service has seen it go.
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    let pid = desktop.signal_service("STOP");
+    desktop.stop_server();
+    desktop.start_server(kind);
+    add_webcam(&desktop);
+    desktop.make_default("webcam");
+    desktop.run(&format!("kill -s CONT {pid}"));
+    wait_until("the virtual microphone", || desktop.has_source("declack"));
+    let call = Call::start(&desktop);
+    desktop.wait_for_microphone("mic");
+    drop(call);
+
     // At the next login the server's default is the webcam, and the microphone is slow to appear.
     desktop.signal_service("TERM");
     wait_until("the service's end", || desktop.status()["running"] == false);

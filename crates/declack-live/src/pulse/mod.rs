@@ -52,6 +52,7 @@ impl Host for Server {
             rate: info.rate.clamp(declack::MIN_RATE, MAX_RATE),
             description: info.description,
             id: info.name,
+            serial: info.index,
         };
         let devices = self.connection.devices(direction)?;
         Ok(devices.into_iter().map(describe).collect())
@@ -87,6 +88,7 @@ impl Host for Server {
         Ok(Device {
             direction: Direction::Output,
             id: virtual_mic::SINK.into(),
+            serial: 0,
             description: VIRTUAL_MICROPHONE.into(),
             rate: MAX_RATE,
             kind: Kind::Own,

@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use declack_live::{Choice, Device, Direction, Error, Kind, Rule};
 
-/// Inputs from their names. `*` marks the default, and `-` a socket with nothing in it.
+/// Inputs from their names. `*` marks the default, and `-` a socket with nothing in it. A
+/// `+` after a name marks a device that has gone and come back unseen.
 fn inputs(names: &str) -> Vec<Device> {
     let device = |name: &str| {
-        let id = name.trim_matches(['*', '-']).to_owned();
+        let id = name.trim_matches(['*', '-', '+']).to_owned();
         Device {
             direction: Direction::Input,
             kind: match &*id {
@@ -16,6 +17,7 @@ fn inputs(names: &str) -> Vec<Device> {
                 _ if name.contains('-') => Kind::Unplugged,
                 _ => Kind::Real,
             },
+            serial: id.bytes().map(u32::from).sum::<u32>() + u32::from(name.ends_with('+')),
             description: id.clone(),
             id,
             rate: 48_000,
@@ -58,6 +60,10 @@ fn no_choice_of_the_servers_is_followed() {
             ("*webcam -mic", "mic"),
             ("webcam mic *declack", "mic"),
             ("*webcam mic", "mic"),
+            ("webcam mic *declack", "mic"),
+            ("*webcam mic declack+", "mic"),
+            ("webcam *mic", "mic"),
+            ("*webcam mic+", "mic"),
         ],
     );
 }

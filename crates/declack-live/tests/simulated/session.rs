@@ -24,6 +24,7 @@ impl Headset {
             direction,
             id: "headset".into(),
             description: "Headset".into(),
+            serial: 0,
             rate: self.rate,
             kind: Kind::Real,
             is_default: true,
