@@ -59,7 +59,7 @@ pub fn read_labels(track: &str) -> Result<Vec<Label>, LabelError> {
             it.is_whitespace() || it == '"' || SEPARATORS.contains(&it)
         });
         // Audacity puts a spectral selection's frequencies on a line that starts with a backslash.
-        if content.is_empty() || content.starts_with(['\\', '#']) {
+        if content.is_empty() || content.starts_with('\\') || content.starts_with("# ") {
             continue;
         }
         let rows = || SEPARATORS.iter().map(|&separator| cells(text, separator));
@@ -102,7 +102,13 @@ fn cells(line: &str, separator: char) -> Vec<&str> {
 }
 
 fn time(cell: &str) -> Option<f64> {
-    let cell = cell.replace(',', ".");
+    // With both a point and a comma, the first parts the thousands.
+    let thousands = match (cell.find('.'), cell.find(',')) {
+        (Some(point), Some(comma)) if point < comma => '.',
+        (Some(_), Some(_)) => ',',
+        _ => '\u{a0}',
+    };
+    let cell = cell.replace([thousands, '\u{202f}'], "").replace(',', ".");
     let seconds = cell.parse().ok().or_else(|| parse_time(&cell).ok());
     seconds.filter(|seconds: &f64| seconds.is_finite())
 }

@@ -81,6 +81,10 @@ impl Regions {
             from => from..frame_at(it.end),
         });
         let (mut region, fade) = (regions.next(), fade_frames(rate) as i64);
+        let reach = start - fade..start + (cleaned.len() / channels) as i64 + fade;
+        if (region.as_ref()).is_some_and(|it| it.start <= reach.start && reach.end <= it.end) {
+            return;
+        }
 
         let frames = cleaned.chunks_mut(channels).zip(input.chunks(channels));
         for ((cleaned, input), frame) in frames.zip(start..) {

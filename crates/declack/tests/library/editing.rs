@@ -151,6 +151,9 @@ fn label_tracks_are_read_as_people_save_them() {
     ] {
         assert_eq!(ranges(track), [1.5..2.25, 65.0..70.0], "{track:?}");
     }
+    for track in ["1,234.5\t2,000.0", "1.234,5;2\u{a0}000", "\"1,234.5\",2000"] {
+        assert_eq!(ranges(track).pop(), Some(1234.5..2000.0), "{track:?}");
+    }
     assert_eq!(ranges(""), []);
     assert_eq!(ranges("1\t1\tchapter\n2\t3\n"), [1.0..1.0, 2.0..3.0]);
 }
@@ -164,6 +167,7 @@ fn a_broken_label_track_is_refused_by_its_line() {
         ("1\t2\n\nNaN\tinf\n", 3),
         ("1.500.000\t2.250.000\ta\n3\t4\tb\n", 1),
         ("1\t2\n3.5\n", 2),
+        ("#REF!\t2\ta\n3\t4\tb\n", 1),
         ("RIFF and so on", 1),
     ] {
         let error = read_labels(track).unwrap_err();
