@@ -11,6 +11,10 @@ python_tests=$root/crates/declack-python/tests
 # Reuses the release build's dependencies, and leaves its programs as they are.
 elsewhere() { CARGO_BUILD_BUILD_DIR=$root/target CARGO_TARGET_DIR=$work/target "$@"; }
 
+echo "== The library without its default features"
+if cargo tree --quiet -p declack --no-default-features -e normal | grep faer; then exit 1; fi
+cargo clippy --quiet --release --locked -p declack --no-default-features -- -D warnings
+
 echo "== Python"
 pip install --quiet 'dask[distributed]' maturin pytest soundfile
 elsewhere pip install --quiet --force-reinstall --no-deps --no-build-isolation "git+file://$root"
@@ -47,14 +51,20 @@ numpy.testing.assert_array_equal(numpy.fromfile("filtered.f32", "f4"), expected)
 PYTHON
 
 echo "== cargo install, from the packaged crates"
-# What is checked here is that the sources are complete, so our own two crates are built quickly.
-quick=(--config profile.release.package.declack.opt-level=0 --config profile.release.package.declack-cli.opt-level=0)
+# What is checked here is that the sources are complete, so our own crates are built quickly.
+libraries=(declack declack-live declack-media declack-profiles)
+packages=(-p declack-cli)
+settings=(--config profile.release.package.declack-cli.opt-level=0)
+for name in "${libraries[@]}"; do packages+=(-p "$name"); done
+cargo package --quiet --manifest-path "$root/Cargo.toml" --target-dir packaged --no-verify --allow-dirty "${packages[@]}"
+for crate in packaged/package/*.crate; do tar xzf "$crate"; done
+for name in "${libraries[@]}"; do
+    settings+=(--config "profile.release.package.$name.opt-level=0")
+    settings+=(--config "patch.crates-io.$name.path='$(echo "$work/$name"-[0-9]*)'")
+done
+elsewhere cargo install --quiet --path declack-cli-*/ --root installed "${settings[@]}"
+
 sox noisy.wav short.wav trim 0.4 0.3
 "$DECLACK" clean short.wav --profile keyboard.declack -o expected.wav
-
-cargo package --quiet --manifest-path "$root/Cargo.toml" --target-dir packaged --no-verify --allow-dirty -p declack -p declack-cli
-for crate in packaged/package/*.crate; do tar xzf "$crate"; done
-elsewhere cargo install --quiet --path declack-cli-*/ --root installed "${quick[@]}" \
-    --config "patch.crates-io.declack.path='$(echo "$work"/declack-[0-9]*)'"
 installed/bin/declack clean short.wav --profile keyboard.declack -o installed.wav
 cmp installed.wav expected.wav

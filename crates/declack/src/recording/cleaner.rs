@@ -188,8 +188,10 @@ impl Cleaner {
         stream.process_observed(block, &mut |frame| {
             let position = frame.position() as u64;
             if position < length {
-                if frame.hit() && self.regions.contains(position as f64 / f64::from(rate)) {
-                    self.hits.push(Hit::in_frame(frame, rate, hop));
+                if let Some(hit) = Hit::in_frame(frame, rate, hop)
+                    && self.regions.contains(position as f64 / f64::from(rate))
+                {
+                    self.hits.push(hit);
                 }
                 observer(frame);
             }

@@ -5,8 +5,6 @@ use crate::Frame;
 
 /// A frame's power, summed over its bins, is this share of the samples' mean square.
 const POWER_PER_MEAN_SQUARE: f32 = 0.25;
-/// The level that is given when next to nothing was removed, in dBFS.
-const LEAST_LEVEL_DB: f32 = -120.0;
 
 /// A keystroke or knock that was removed, in any channel.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,16 +24,20 @@ impl Hit {
         self.start..self.end
     }
 
-    pub(super) fn in_frame(frame: &Frame, rate: u32, hop: usize) -> Self {
+    /// `None` unless the frame has a hit and something is removed, which a limit of 0 prevents.
+    pub(super) fn in_frame(frame: &Frame, rate: u32, hop: usize) -> Option<Self> {
+        if !frame.hit() {
+            return None;
+        }
         let bins = frame.power().iter().zip(frame.gains());
         let removed: f32 = bins.map(|(power, gain)| power * (1.0 - gain).powi(2)).sum();
         let reach = hop + fade_frames(rate);
         let seconds = |frames: usize| frames as f64 / f64::from(rate);
-        Self {
+        (removed > 0.0).then(|| Self {
             start: seconds(frame.position().saturating_sub(reach)),
             end: seconds(frame.position().saturating_add(reach)),
-            level_db: (10.0 * (removed / POWER_PER_MEAN_SQUARE).log10()).max(LEAST_LEVEL_DB),
-        }
+            level_db: 10.0 * (removed / POWER_PER_MEAN_SQUARE).log10(),
+        })
     }
 }
 

@@ -17,7 +17,8 @@ pub static PROFILE: LazyLock<Profile> =
     LazyLock::new(|| declack::learn(&KEYBOARD, RATE, 1).unwrap());
 
 /// The methods that are quick enough to run through every case.
-pub const QUICK: [Method; 5] = [
+pub const QUICK: [Method; 6] = [
+    Method::Studio,
     Method::Neural,
     Method::Graph,
     Method::Graph2012,

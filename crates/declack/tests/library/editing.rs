@@ -91,10 +91,17 @@ fn labels_say_where_and_how_strong_each_hit_was() {
 }
 
 #[test]
+fn with_a_limit_of_zero_there_are_no_hits() {
+    let mut config = taught(Method::Neural);
+    config.controls.limit_db = 0.0;
+    assert!(clean_within(Regions::all(), &TALK, &config).hits.is_empty());
+}
+
+#[test]
 fn more_sensitivity_finds_more() {
     let input = plus(&SPEECH, &scaled(&plus(&TALK, &scaled(&SPEECH, -1.0)), 0.1));
     let input = plus(&input, &hiss(input.len(), 1e-3, 3));
-    for method in [Method::Graph, Method::Graph2012, Method::LowRank] {
+    for method in QUICK.into_iter().filter(|it| it.finds_transients()) {
         let seconds = [0.0, 0.5, 1.0].map(|sensitivity| {
             let mut config = keeping_background(method);
             config.controls.sensitivity = sensitivity;

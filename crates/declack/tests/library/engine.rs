@@ -32,7 +32,7 @@ proptest! {
 
     #[test]
     fn every_way_in_gives_the_same_samples(
-        method in prop::sample::select(&[Method::Neural, Method::Graph, Method::LowRank, Method::OmLsa]),
+        method in prop::sample::select(&[Method::Studio, Method::Neural, Method::Graph, Method::LowRank, Method::OmLsa]),
         rate in prop_oneof![8_000..50_000u32, 8_000..=192_000u32],
         channels in 1..4usize,
         frames in prop_oneof![0..600usize, 0..20_000usize],

@@ -9,7 +9,11 @@ fn keystrokes_go_at_every_rate_with_one_profile() {
     for rate in [8_000, 16_000, 44_100, 96_000] {
         let [talk, speech] =
             [&TALK, &SPEECH].map(|samples| resampled(&samples[..4 * SECOND], rate));
-        for (method, least_db) in [(Method::Neural, 7.0), (Method::Graph, 4.0)] {
+        for (method, least_db) in [
+            (Method::Studio, 7.0),
+            (Method::Neural, 7.0),
+            (Method::Graph, 4.0),
+        ] {
             let output = declack::clean(&talk, rate, 1, &taught(method)).unwrap();
             let gain = snr_db(&speech, &output) - snr_db(&speech, &talk);
             assert!(gain > least_db, "{method} at {rate} Hz gains {gain:.1} dB");
@@ -20,7 +24,7 @@ fn keystrokes_go_at_every_rate_with_one_profile() {
 #[test]
 fn keystrokes_go_untaught_and_with_several_profiles() {
     let other = declack::learn(&KEYBOARD, 8_000, 1).unwrap();
-    for method in [Method::Neural, Method::Graph] {
+    for method in [Method::Studio, Method::Neural, Method::Graph] {
         for profiles in [vec![], vec![other.clone(), PROFILE.clone()]] {
             let config = Config {
                 method,
@@ -68,7 +72,7 @@ fn keeping_the_background_removes_only_the_hits() {
     let room = hiss(TALK.len() + 2 * SECOND, 0.003, 2);
     let pad = |samples: &[f32]| plus(&[samples, &[0.0; 2 * SECOND]].concat(), &room);
     let (noisy, wanted) = (pad(&TALK), pad(&SPEECH));
-    for method in [Method::Neural, Method::Graph] {
+    for method in [Method::Studio, Method::Neural, Method::Graph] {
         let output = clean(&noisy, &keeping_background(method));
         let gain = snr_db(&wanted, &output) - snr_db(&wanted, &noisy);
         assert!(gain > 4.0, "{method} gains {gain:.1} dB");

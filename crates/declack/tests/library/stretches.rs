@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use declack::stage::{Framing, Spectrum, Stage, StretchPlan};
-use declack::{Cleaner, Hits, Regions, Replacement, Stream};
+use declack::{Cleaner, Hits, Method, Regions, Replacement, Stream};
 use proptest::prelude::*;
 
 use crate::audio::*;
@@ -113,6 +113,18 @@ proptest! {
             prop_assert!(late[lag..] == whole.samples);
         }
     }
+}
+
+#[test]
+fn studio_gives_the_same_samples_and_hits_stretch_by_stretch() {
+    let talk = TALK.iter().cycle().take(33 * SECOND);
+    let stereo: Vec<f32> = talk.flat_map(|&sample| [sample, 0.7 * sample]).collect();
+    let input = plus(&stereo, &hiss(stereo.len(), 0.003, 5));
+    let mut cleaner = Cleaner::new(RATE, 2, &taught(Method::Studio)).unwrap();
+    assert_eq!(cleaner.stretches().unwrap().count(33 * u64::from(RATE)), 2);
+    let (joined, hits) = in_pieces(&mut cleaner, &input, &[4096]);
+    let whole = in_blocks(&mut cleaner, &input, &[777]);
+    assert!(joined == whole.samples && hits == whole.hits && !hits.is_empty());
 }
 
 #[test]
