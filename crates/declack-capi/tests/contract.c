@@ -117,7 +117,7 @@ static void planar_buffers_are_linked_as_interleaved_ones_are(void) {
     OK(declack_config_set_link(config, DECLACK_LINK_TOGETHER));
     OK(declack_config_set_remove_music(config, true));
     OK(declack_config_set_sensitivity(config, 2));
-    OK(declack_config_set_controls(config, 30, false, DECLACK_OUTPUT_CLEANED));
+    OK(declack_config_set_controls(config, INFINITY, false, DECLACK_OUTPUT_CLEANED));
     FAILS(declack_stream_new(RATE, 2, config, &stream), BAD_ARGUMENT, "sensitivity");
     OK(declack_config_set_sensitivity(config, 1));
     OK(declack_stream_new(RATE, 2, config, &stream));

@@ -16,6 +16,11 @@ const LINKING: [f32; 2] = [0.42, 0.58];
 const MEMORY: f32 = 1.0 - 1.0 / 300.0;
 /// What both channels remove still counts at this gain (−20 dB), and so decides in a long pause.
 const LEAST_WEIGHT: f32 = 0.1;
+/// A channel's frame is turned down by at most 3 dB more than its partner's.
+const LEAST_OF_PARTNER: f32 = 0.5;
+/// That holds only while the partner keeps under this share of its power (−10 dB). Above it there
+/// is a wanted sound, which may belong to one side.
+const MOSTLY_REMOVED: f32 = 0.1;
 
 /// One channel's frame before linking.
 #[derive(Clone)]
@@ -30,6 +35,13 @@ struct Unlinked {
 struct Likeness {
     shared: f32,
     total: f32,
+}
+
+/// The power of a channel's whole frame, before and after its gains.
+#[derive(Clone, Copy)]
+struct Totals {
+    input: f32,
+    kept: f32,
 }
 
 pub struct Linker {
@@ -80,6 +92,13 @@ impl Linker {
                     let (_, gains) = channels[own].power_and_gains();
                     raise(gains, &self.frames[own], &self.frames[partner], tightness);
                 }
+                let [one, other] = [first, second].map(|index| Totals::of(&mut channels[index]));
+                for (own, floor) in [
+                    (first, one.floor_beside(other)),
+                    (second, other.floor_beside(one)),
+                ] {
+                    lift(channels[own].power_and_gains().1, floor * tightness);
+                }
             }
         }
     }
@@ -108,6 +127,38 @@ impl Likeness {
     fn tightness(&self) -> f32 {
         let likeness = self.shared / self.total;
         ((likeness - LINKING[0]) / (LINKING[1] - LINKING[0])).clamp(0.0, 1.0)
+    }
+}
+
+impl Totals {
+    fn of(channel: &mut Channel) -> Self {
+        let (power, gains) = channel.power_and_gains();
+        run!(simd => {
+            let mut kept = splat(simd, 0.0);
+            for at in starts(gains.len()) {
+                let gain = load(simd, gains, at);
+                kept = (gain * gain).mul_add(load(simd, power, at), kept);
+            }
+            Self { input: sum(simd, power), kept: kept.reduce_sum() }
+        })
+    }
+
+    /// The gain that makes up what this channel lacks of its partner's residue. Shared gains are
+    /// not enough: they open on peaks of the noise, and one channel's peaks are not the other's.
+    fn floor_beside(self, partner: Self) -> f32 {
+        let share = partner.kept / partner.input;
+        let wanted = (self.input * share * LEAST_OF_PARTNER).min(partner.kept);
+        let weight = (2.0 - 2.0 * share / MOSTLY_REMOVED).clamp(0.0, 1.0);
+        (weight * (wanted - self.kept).max(0.0) / self.input).sqrt()
+    }
+}
+
+/// Moves every gain this share of the way to 1.
+fn lift(gains: &mut [f32], share: f32) {
+    if share > 0.0 {
+        run!(simd => for at in starts(gains.len()) {
+            store(mix(load(simd, gains, at), splat(simd, 1.0), share), gains, at);
+        });
     }
 }
 
