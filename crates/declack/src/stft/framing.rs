@@ -2,7 +2,7 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 use num_complex::Complex64;
-use rustfft::{Fft, FftPlanner};
+use rustfft::Fft;
 
 use crate::simd::{Buffer, LANES};
 
@@ -72,7 +72,11 @@ impl Framing {
         let twiddles: Vec<_> = (0..=size / 2)
             .map(|k| Complex64::cis(-2.0 * PI * k as f64 / size as f64))
             .collect();
-        let mut planner = FftPlanner::new();
+        // The general planner would add its scalar transforms to a web page's download.
+        #[cfg(target_feature = "simd128")]
+        let mut planner = rustfft::FftPlannerWasmSimd::new().expect("it takes f32");
+        #[cfg(not(target_feature = "simd128"))]
+        let mut planner = rustfft::FftPlanner::new();
         Self(Arc::new(Plan {
             rate,
             size,
