@@ -6,6 +6,9 @@ use super::file::Matrix;
 use super::packed::{ONE, Packed};
 use crate::simd::*;
 
+/// WebAssembly on x86 has registers for only two [`Vector`]s of running sums.
+const FEW_REGISTERS: bool = cfg!(target_family = "wasm");
+
 fn output_scales(matrix: &Matrix) -> Vec<f32> {
     matrix.scales.iter().map(|scale| scale / ONE).collect()
 }
@@ -53,6 +56,8 @@ impl Dense {
         // As many running sums as the registers hold, to hide the multiplier's latency.
         if S::f32s::LEN == LANES {
             self.apply_unrolled::<S, 4>(simd, input, output);
+        } else if FEW_REGISTERS {
+            self.apply_unrolled::<S, 1>(simd, input, output);
         } else {
             self.apply_unrolled::<S, 2>(simd, input, output);
         }
@@ -142,6 +147,8 @@ impl Grouped {
         // As many rows at a time as the registers hold.
         if S::f32s::LEN == LANES {
             self.apply_rows::<S, ROW_BLOCK>(simd, input, output);
+        } else if FEW_REGISTERS {
+            self.apply_rows::<S, 2>(simd, input, output);
         } else {
             self.apply_rows::<S, 4>(simd, input, output);
         }
@@ -206,7 +213,7 @@ pub fn lstm<S: Simd>(simd: S, gates: &mut [f32], cells: &mut [f32]) {
     for at in starts(size) {
         let added = gated(load(simd, gates, at), load(simd, gates, 2 * size + at));
         let cell = sigmoid(load(simd, gates, size + at)).mul_add(load(simd, cells, at), added);
-        store(cell.max(-LARGEST_CELL).min(LARGEST_CELL), cells, at);
+        store(within(cell, -LARGEST_CELL, LARGEST_CELL), cells, at);
     }
     for at in starts(size) {
         store(
@@ -221,6 +228,6 @@ pub fn lstm<S: Simd>(simd: S, gates: &mut [f32], cells: &mut [f32]) {
 #[inline(always)]
 pub fn rectify<S: Simd>(simd: S, values: &mut [f32]) {
     for at in starts(values.len()) {
-        store(load(simd, values, at).max(0.0).min(6.0), values, at);
+        store(within(load(simd, values, at), 0.0, 6.0), values, at);
     }
 }

@@ -33,7 +33,9 @@ impl Packed {
 
 #[inline(always)]
 fn fixed<S: Simd>(values: Vector<S>) -> i32x16<S> {
-    (values * ONE).round_ties_even().to_int()
+    // Adding 1.5 × 2²³ leaves the nearest integer in the low bits. WebAssembly's conversion is slow.
+    const ROUND: f32 = 12_582_912.0;
+    values.mul_add(ONE, ROUND).bitcast::<i32x16<S>>() - ROUND.to_bits() as i32
 }
 
 /// Two activations in each lane.

@@ -8,12 +8,27 @@ use super::*;
 
 const MANTISSA_BITS: u32 = 23;
 
+/// Holds each lane between `low`, which is zero or less, and `high`, which is positive.
+#[inline(always)]
+pub fn within<S: Simd>(x: Vector<S>, low: f32, high: f32) -> Vector<S> {
+    if !cfg!(target_family = "wasm") {
+        return x.max(low).min(high);
+    }
+    // WebAssembly's float `max` takes eight x86 instructions, and comparing the bits takes one.
+    let raised: i32x16<S> = if low == 0.0 {
+        x.bitcast::<i32x16<S>>().max(0)
+    } else {
+        x.to_bits().min(low.to_bits()).bitcast()
+    };
+    raised.min(high.to_bits() as i32).bitcast()
+}
+
 /// e^x, saturating at e^±60, well short of denormals and infinity.
 #[inline(always)]
 pub fn exp<S: Simd>(x: Vector<S>) -> Vector<S> {
     // Adding 1.5 × 2²³ leaves the nearest integer in the mantissa's low bits.
     const ROUND: f32 = 12_582_912.0;
-    let x = x.max(-60.0).min(60.0) * LOG2_E;
+    let x = within(x, -60.0, 60.0) * LOG2_E;
     let rounded = x + ROUND;
     let part = x - (rounded - ROUND);
     let power = part

@@ -14,7 +14,7 @@ pub use buffer::Buffer;
 pub use complex::Complex;
 pub use level::level;
 pub(crate) use level::run;
-pub use math::{exp, ln, sigmoid};
+pub use math::{exp, ln, sigmoid, within};
 
 pub const LANES: usize = 16;
 pub type Vector<S> = fearless_simd::f32x16<S>;
