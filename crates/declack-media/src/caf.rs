@@ -1,5 +1,7 @@
 //! Reads uncompressed Core Audio files.
 
+use std::io::{self, Read};
+
 use crate::encoding::Encoding;
 use crate::error::{Error, Result};
 use crate::pcm::{Packing, Samples};
@@ -10,6 +12,8 @@ use crate::tags::Tags;
 
 /// Where the description of the audio lies. It is always the first chunk.
 const DESCRIPTION: std::ops::Range<usize> = 20..52;
+
+const MAGIC: &[u8] = b"caff";
 
 const IS_FLOAT: u64 = 1;
 const IS_LITTLE_ENDIAN: u64 = 2;
@@ -25,16 +29,25 @@ pub fn is_uncompressed(head: &[u8]) -> bool {
 
 pub fn open(mut source: Source) -> Result<Opened> {
     let mut samples = describe(&source.next_bytes(DESCRIPTION.end as u64)?[DESCRIPTION])?;
-    let mut tags = Tags::default();
+    let (mut tags, mut header_bytes) = (Tags::default(), DESCRIPTION.end);
     for _ in 0..MAX_CHUNKS {
         let head = source.next_bytes(12)?;
         let Some((id, size)) = head.split_first_chunk::<4>() else {
             break;
         };
         let size = big_endian(size);
+        header_bytes += head.len()
+            + if id == b"data" {
+                4
+            } else {
+                size.min(MAX_KEPT_BYTES) as usize
+            };
         if id == b"data" {
             // The chunk starts with a count of edits. Its size is -1 while it is being recorded.
             source.skip(4)?;
+            if source.peek(4)? == MAGIC {
+                return open_repeated(source, samples, tags, header_bytes);
+            }
             samples.stated = (size as i64 > 4).then(|| size - 4);
             samples.present = source.remaining()?;
             return Ok(samples.open(source, tags));
@@ -59,6 +72,44 @@ pub fn open(mut source: Source) -> Result<Opened> {
     Err(Error::malformed(
         "truncated or damaged: the CAF header ends before any audio",
     ))
+}
+
+/// libsndfile cannot go back in a pipe, so it writes the header again before the audio and after it.
+fn open_repeated(
+    mut source: Source,
+    samples: Samples,
+    tags: Tags,
+    header_bytes: usize,
+) -> Result<Opened> {
+    source.skip(header_bytes as u64)?;
+    Ok(samples.open(
+        BeforeLastHeader {
+            source,
+            header_bytes,
+        },
+        tags,
+    ))
+}
+
+struct BeforeLastHeader {
+    source: Source,
+    header_bytes: usize,
+}
+
+impl Read for BeforeLastHeader {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let wanted = bytes.len() + self.header_bytes;
+        let ahead = self.source.peek(wanted)?;
+        let (audio, last) = ahead.split_at(ahead.len().saturating_sub(self.header_bytes));
+        let mut audio = if ahead.len() == wanted || last.starts_with(MAGIC) {
+            audio
+        } else {
+            ahead
+        };
+        let count = audio.read(bytes)?;
+        self.source.consume(count);
+        Ok(count)
+    }
 }
 
 fn describe(description: &[u8]) -> Result<Samples> {

@@ -253,6 +253,11 @@ impl Input {
         Ok(())
     }
 
+    /// Whether the samples are read as they are stored, which takes next to no time.
+    pub fn is_uncompressed(&self) -> bool {
+        self.opened.decoder.stored().is_some()
+    }
+
     /// The last block as it was stored, if `f32` cannot hold all of it.
     pub fn wide_samples(&self) -> Option<&[u8]> {
         let is_wide = self.encoding().is_some_and(Encoding::is_wide);

@@ -57,9 +57,11 @@ impl Limiter {
         {
             self.plan(samples);
         }
-        samples.splice(..0, self.held.drain(..));
-        let ready = samples.len().saturating_sub(self.ramp * self.channels);
-        self.held.extend(samples.drain(ready..));
+        // The block's end is taken before its start is added, so that it never has to grow.
+        let ready = (self.held.len() + samples.len()).saturating_sub(self.ramp * self.channels);
+        let released = ready.min(self.held.len());
+        self.held.extend(samples.drain(ready - released..));
+        samples.splice(..0, self.held.drain(..released));
         self.apply(samples);
     }
 

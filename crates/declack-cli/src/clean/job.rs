@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use declack::{Cleaner, Frame, Hits};
-use declack_media::{Encoding, Input, Spec, peak};
+use declack_media::{Encoding, Format, Input, Spec, peak};
 
 use super::pipeline::Pipeline;
 use super::plan::{Job, Target};
@@ -78,6 +78,16 @@ impl<'a> Worker<'a> {
         let plot_file = job.plot.as_ref().map(create).transpose()?;
         let labels_file = job.labels.as_ref().map(create).transpose()?;
 
+        // Handing blocks to another thread costs more than reading and writing plain samples does.
+        let is_plain = input.is_uncompressed()
+            && job
+                .audio_outputs()
+                .all(|target| matches!(target.format, Format::Wav | Format::Raw));
+        let threads = if is_plain && cleaner.stretches().is_none() {
+            1
+        } else {
+            threads
+        };
         let (originals, for_sink) = mpsc::channel();
         let removed = job.removed.as_ref().zip(removed_file.as_ref());
         let mut sink = Sink::start(

@@ -15,7 +15,7 @@ use declack::{Cleaner, Ending, Frame, Hits, Regions, Stretches};
 
 /// How far the reader may run ahead of what the workers need, in samples. It evens out the bursts
 /// in which a method computes and a decoder delivers.
-const READ_AHEAD_SAMPLES: usize = 1 << 19;
+const READ_AHEAD_SAMPLES: usize = 1 << 18;
 
 pub struct Pipeline<'a> {
     pub threads: usize,

@@ -161,6 +161,18 @@ fn what_was_saved_from_a_pipe_is_read_to_its_end() {
 
 #[test]
 #[ignore = "needs ffmpeg"]
+fn a_caf_header_that_sox_repeats_in_a_pipe_is_not_taken_for_sound() {
+    let scratch = Scratch::with_samples();
+    let caf = scratch.ffmpeg("-i talk.flac -f caf -");
+    let header = &caf[..caf.windows(4).position(|name| name == b"data").unwrap() + 16];
+    for trailer in [header, &[]] {
+        scratch.write("saved", [header, &caf, trailer].concat());
+        assert!(scratch.samples("saved") == scratch.samples("talk.flac"));
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
 fn a_browsers_recording_is_cleaned_without_a_word() {
     let scratch = Scratch::with_samples();
     scratch.ffmpeg(&format!(

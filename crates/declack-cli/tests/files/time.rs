@@ -170,6 +170,23 @@ fn a_clock_that_wraps_or_a_long_dropout_moves_nothing() {
 
 #[test]
 #[ignore = "needs ffmpeg"]
+fn a_dvds_joined_parts_go_into_another_container() {
+    let scratch = with_click();
+    scratch.ffmpeg("-f lavfi -i testsrc=s=32x32:r=25:d=2 -i in.wav a.mpg");
+    scratch.write("both.mpg", scratch.read("a.mpg").repeat(2));
+    scratch
+        .declack(&format!("clean both.mpg -o out.mkv {UNCHANGED}"))
+        .ok();
+    assert_times(
+        &clicks_in_video(&scratch, "out.mkv"),
+        &[1.0, 3.0],
+        0.1,
+        "out.mkv",
+    );
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
 fn joined_mp3_and_flac_files_follow_each_other_to_the_sample() {
     let scratch = with_click();
     scratch.ffmpeg("-i in.wav a.mp3 a.flac");

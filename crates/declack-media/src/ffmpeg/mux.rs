@@ -102,6 +102,10 @@ impl Muxer {
         let (mut place, mut covers) = (0, Vec::new());
         if let Some(media) = original {
             sound.timing.configure(&mut command);
+            if !media.is_in(container.muxer) {
+                // AVI and MPEG-PS leave out timestamps that other formats need.
+                command.args(["-fflags", "+genpts"]);
+            }
             command
                 .args(["-itsoffset", &(-media.preroll()).to_string()])
                 .args(input(&media.path));

@@ -154,8 +154,6 @@ impl Timing {
         command.args(input(&media.path)).args([
             "-map",
             &format!("0:{}", media.chosen),
-            "-c",
-            "copy",
             "-f",
             "framecrc",
             "pipe:1",
@@ -215,7 +213,7 @@ impl Media {
     }
 
     /// Has ffmpeg read these streams of its input number `input` too, and throw them away. How it
-    /// mends a loose clock depends on the streams that it reads, and decoding and muxing must agree.
+    /// mends a loose clock depends on which streams it reads and which it decodes, and every run must agree.
     pub(super) fn read_along(&self, command: &mut Command, input: usize, streams: &[usize]) {
         if self.has_loose_clock() && !streams.is_empty() {
             command.args(
@@ -223,7 +221,10 @@ impl Media {
                     .iter()
                     .flat_map(|stream| ["-map".to_owned(), format!("{input}:{stream}")]),
             );
-            command.args(["-c", "copy", "-f", "null", "-"]);
+            if streams != [self.chosen] {
+                command.args(["-c", "copy"]);
+            }
+            command.args(["-f", "null", "-"]);
         }
     }
 
