@@ -146,12 +146,6 @@ impl<'a> Worker<'a> {
         };
         let hits = pipeline.run(&mut cleaner, read, |block| sink.write(block))?;
         self.engine = Some((spec, cleaner));
-        // With no turning down allowed, hits are found but not removed.
-        let hits = if settings.config.controls.limit_db == 0.0 {
-            Hits::default()
-        } else {
-            hits
-        };
         let mut warnings = input.warnings();
         warnings.extend(sink.finish(input.frames_read())?);
         let seconds = input.seconds_read();

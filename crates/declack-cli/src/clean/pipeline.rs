@@ -58,11 +58,12 @@ impl Pipeline<'_> {
         }
         let (stretches, channels) = (cleaner.stretches(), cleaner.stream().channels());
         let most_workers = if stretches.is_some() { self.threads } else { 1 };
-        // Each worker is a stretch ahead of the one before, so that much must fit in between.
-        let spread = stretches.map_or(0, |it| {
-            it.input(most_workers as u64 - 1).start + (it.input(0).end - it.input(1).start)
+        // Workers that start in turn are less than a stretch apart, and that much must fit in between.
+        let needed = stretches.map_or(cleaner.stream().latency() as u64, |it| {
+            let overlap = it.input(0).end - it.input(1).start;
+            it.input(most_workers as u64 - 1).start - it.input(1).start / 4 + overlap
         });
-        let window = spread + (cleaner.stream().latency() + READ_AHEAD_SAMPLES / channels) as u64;
+        let window = needed + (READ_AHEAD_SAMPLES / channels) as u64;
 
         let (tasks, queue) = mpsc::channel();
         let queue = &Mutex::new(queue);

@@ -190,7 +190,8 @@ fn flac_output_is_exact() {
 fn the_reference_decoder_accepts_flac_output_and_packs_it_little_tighter() {
     let scratch = Scratch::with_samples();
     let talk = scratch.samples("talk.flac");
-    let kinds: [(u16, u16, fn(f32, usize) -> f32); 6] = [
+    type InChannel = fn(f32, usize) -> f32;
+    let kinds: [(u16, u16, InChannel); 6] = [
         (1, 16, |sample, _| sample),
         (2, 16, |sample, channel| {
             sample * (1.0 - 0.3 * channel as f32)
