@@ -13,6 +13,7 @@ export const test = base.extend({
       (request) => request.url().startsWith(baseURL) || request.url().startsWith("blob:") || faults.push(request.url()),
     );
     await page.goto("");
+    await expect(page.getByRole("main")).toBeVisible();
     await use(page);
     expect(faults).toEqual([]);
   },

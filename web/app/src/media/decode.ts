@@ -30,6 +30,8 @@ export interface OriginalPiece {
 
 const MOST_CHANNELS = 8;
 const MOST_HOURS = 12;
+/** Pieces that may be waiting for the disk, so that decoding need not. */
+const MOST_ON_THEIR_WAY = 12;
 /** A longer jump in the timestamps, in seconds, is filled with silence, so that the picture stays in step. */
 const LEAST_GAP = 0.05;
 /** A file that ends more than this many seconds before its header says was cut short. */
@@ -64,10 +66,14 @@ export async function decode(
   const { rate, channels } = layout;
   const gatherer = new Gatherer(layout, 0);
   let frames = 0;
+  /** For each piece on its way, when it has been handed over. They are stored together and handed over in order. */
+  const handovers: Promise<void>[] = [];
   const store = async (whole: Gathered[]): Promise<void> => {
     for (const piece of whole) {
-      const stored = keep(shelf, `original ${piece.index}`, piece.samples);
-      await onPiece({ overview: overview(editor, layout, piece), samples: await stored });
+      const ready = Promise.all([keep(shelf, `original ${piece.index}`, piece.samples), handovers.at(-1)]);
+      const picture = overview(editor, layout, piece);
+      handovers.push(ready.then(([samples]) => onPiece({ samples, overview: picture })));
+      if (handovers.length > MOST_ON_THEIR_WAY) await handovers.shift();
     }
   };
   const add = (samples: Float32Array): Promise<void> => {
@@ -100,6 +106,7 @@ export async function decode(
   const excess = fault ? 0 : frames - Math.round(((await track.computeDuration()) - origin) * rate);
   const padding = excess > 0 && excess <= MOST_PADDING ? excess : 0;
   await store(gatherer.rest(padding * channels));
+  await Promise.all(handovers);
   if (frames <= padding) throw new Error(NO_SOUND);
   return fault ?? (await checkLength(file, opened, frames / rate, details.seconds));
 }

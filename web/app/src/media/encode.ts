@@ -2,10 +2,10 @@
 
 import { AudioSample, AudioSampleSource, Conversion, type ConversionOptions, Output } from "mediabunny";
 import { Editor } from "../engine/editor.js";
-import { pieceStart } from "../engine/layout.js";
+import { type Layout, pieceStart } from "../engine/layout.js";
 import { framesIn, mix, readSamples } from "../engine/pieces.js";
 import type { Shelf } from "../engine/scratch.js";
-import type { Excerpt, Format } from "../engine/types.js";
+import type { Format, Piece, Regions } from "../engine/types.js";
 import { type Choice, encoding, outputFormat, wavFormat } from "./choices.js";
 import { DiskFile } from "./disk-file.js";
 import { openInput } from "./input.js";
@@ -14,17 +14,20 @@ export interface Order {
   file: File;
   shelf: Shelf;
   choice: Choice;
-  /** The whole recording, and when it starts on the file's clock. */
-  excerpt: Excerpt;
+  layout: Layout;
+  regions: Regions;
+  pieces: number;
+  /** When the sound starts on the file's clock. */
   origin: number;
 }
 
-export async function encode(order: Order, onProgress: (share: number) => void): Promise<Blob> {
-  const { choice, excerpt } = order;
-  const { rate, channels, pieces } = excerpt;
+/** Pieces are asked for one by one, as posting thousands at once would stall the page. */
+export async function encode(order: Order, getPiece: (index: number) => Piece | Promise<Piece>): Promise<Blob> {
+  const { choice, layout, regions, pieces } = order;
+  const { rate, channels } = layout;
   const [{ input, track }, editor] = await Promise.all([openInput(order.file), Editor.load()]);
   const written = new DiskFile(order.shelf, "download");
-  const format = outputFormat(choice, await input.getFormat(), pieceStart(excerpt, pieces.length) * channels);
+  const format = outputFormat(choice, await input.getFormat(), pieceStart(layout, pieces) * channels);
   const output = new Output({ format, target: written.target });
 
   const copies: Conversion[] = [];
@@ -53,17 +56,14 @@ export async function encode(order: Order, onProgress: (share: number) => void):
   await output.start();
 
   const start = copies.some((it) => it.utilizedTracks.length) ? Math.max(order.origin - fileStart, 0) : 0;
-  for (const [index, piece] of pieces.entries()) {
-    const from = pieceStart(excerpt, index);
+  for (let index = 0; index < pieces; index++) {
+    const piece = await getPiece(index);
+    const from = pieceStart(layout, index);
     const to = from + framesIn(piece.original, channels);
-    const { cleaned } = await mix(editor, { ...excerpt, first: index, pieces: [piece] }, from, to);
+    const { cleaned } = await mix(editor, { ...layout, regions, first: index, pieces: [piece] }, from, to);
     // The tracks advance together, or the muxer would hold one of them in memory.
-    const until = index === pieces.length - 1 ? Infinity : start + to / rate;
-    await Promise.all([
-      add(sound, excerpt, cleaned, start + from / rate),
-      ...copies.map((it) => it.execute({ until })),
-    ]);
-    onProgress((index + 1) / pieces.length);
+    const until = index === pieces - 1 ? Infinity : start + to / rate;
+    await Promise.all([add(sound, layout, cleaned, start + from / rate), ...copies.map((it) => it.execute({ until }))]);
   }
   await output.finalize();
   return written.toBlob(format.mimeType);

@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { proxy } from "comlink";
+import type { Piece } from "../engine/types.js";
 import { newMediaWorker } from "../engine/workers.js";
 import type { Choice } from "../media/choices.js";
 import { complain, tell } from "./notices.js";
@@ -54,14 +55,17 @@ async function write(recording: Recording, kind: Choice["kind"] | undefined): Pr
   const { choices, origin } = recording.details.value!;
   const choice = choices.find((it) => it.kind === kind) ?? choices[0]!;
   const edits = recording.history.now.value;
-  const order = { file, shelf, choice, origin, excerpt: recording.excerpt(0, recording.frames.value) };
+  // These stay as they are now, whatever is changed while the file is written.
+  const { pieces, regions } = recording.excerpt(0, recording.frames.value);
+  const order = { file, shelf, choice, origin, regions, layout: recording.layout, pieces: pieces.length };
   const name = `${recording.stem}-clean.${choice.extension}`;
-  const onProgress = (written: number): void => {
-    if (downloading.value?.recording === recording) downloading.value = { recording, written };
+  const getPiece = (index: number): Piece => {
+    if (downloading.value?.recording === recording) downloading.value = { recording, written: index / pieces.length };
+    return pieces[index]!;
   };
   try {
-    onProgress(0);
-    save(await worker.call((api) => api.encode(order, proxy(onProgress))), name);
+    downloading.value = { recording, written: 0 };
+    save(await worker.call((api) => api.encode(order, proxy(getPiece))), name);
     recording.saved.value = edits;
     tell(`Downloading “${name}”.`);
   } catch (error) {
