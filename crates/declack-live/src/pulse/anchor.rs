@@ -16,7 +16,8 @@ use crate::{Direction, Error};
 /// Streams and sources go by the server's indices, which it never uses twice.
 #[derive(Default)]
 pub struct Anchor {
-    listeners: HashSet<u32>,
+    /// When each was first seen.
+    listeners: HashMap<u32, Instant>,
     /// The listeners that the server knows to have chosen the virtual microphone.
     pinned: HashSet<u32>,
     first_seen: HashMap<u32, Instant>,
@@ -38,9 +39,13 @@ impl Anchor {
 
         let before = std::mem::take(&mut self.listeners);
         for recorder in recorders {
-            let was_listening = before.contains(&recorder.index);
-            let since = self.first_seen.get(&recorder.source);
-            let is_on_new_device = since.is_some_and(|&since| now - since < NEWLY_PLUGGED);
+            let began = before.get(&recorder.index).copied();
+            let appeared = self.first_seen.get(&recorder.source).copied();
+            // The server's own moves are to a device that is new, or newer than an unpinned stream.
+            let was_taken = began.zip(appeared).is_some_and(|(began, appeared)| {
+                now - appeared < NEWLY_PLUGGED
+                    || (appeared + NEWLY_PLUGGED > began && !self.pinned.contains(&recorder.index))
+            });
             if recorder.source == ours.index {
                 // A move by request is what marks a choice, unless it is a move to the default.
                 if about.default_source != SOURCE && self.pinned.insert(recorder.index) {
@@ -50,15 +55,15 @@ impl Anchor {
                     }
                     server.move_to(&recorder, ours.index)?;
                 }
-            } else if was_listening && is_on_new_device {
-                // It could not be pinned, and the server has moved it. No user is that quick.
+            } else if was_taken {
                 server.move_to(&recorder, ours.index)?;
-            } else if !(was_listening && recorder.source == NO_INDEX) {
+            } else if began.is_none() || recorder.source != NO_INDEX {
                 continue;
             }
-            self.listeners.insert(recorder.index);
+            self.listeners.insert(recorder.index, began.unwrap_or(now));
         }
-        self.pinned.retain(|index| self.listeners.contains(index));
+        self.pinned
+            .retain(|index| self.listeners.contains_key(index));
         Ok(())
     }
 }
