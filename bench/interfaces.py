@@ -38,7 +38,7 @@ SLOW_METHOD_SECONDS = {"ldlsd": 5}  # Of audio, in place of a minute.
 
 @dataclass(frozen=True)
 class Setting:
-    method: str = METHODS[0]
+    method: str = "neural"
     rate: int = 48_000
     channels: int = 1
     seconds: int = 60
@@ -151,7 +151,7 @@ def print_methods(bench: Bench, methods: list[str], thorough: bool) -> None:
         for kind in "ladspa", "clap":
             # The plug-ins have the default method only.
             figure = speed(partial(bench.plugin, kind), Setting())
-            yield [f"{kind.upper()}, 10 ms blocks", *(figure if m == METHODS[0] else "" for m in methods)]
+            yield [f"{kind.upper()}, 10 ms blocks", *(figure if m == "neural" else "" for m in methods)]
 
     blocks = partial(bench.library, "Rust", "blocks")
 

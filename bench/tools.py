@@ -14,8 +14,8 @@ TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
 BUILT = TARGET / "release"
 DECLACK = BUILT / "declack"
 OUTPUT = TARGET / "bench"
-METHODS = ("neural", "graph", "graph-2012", "lowrank", "ldlsd", "omlsa")
-TEACHABLE = ("neural", "graph", "graph-2012", "lowrank")
+METHODS = ("studio", "neural", "graph", "graph-2012", "lowrank", "ldlsd", "omlsa")
+TEACHABLE = ("studio", "neural", "graph", "graph-2012", "lowrank")
 
 
 def call(*command: object, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes:
