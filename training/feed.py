@@ -18,9 +18,9 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 HAS_BFLOAT16 = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 PRECISION = torch.bfloat16 if HAS_BFLOAT16 else torch.float32
-SHELF = 600  # Scenes to draw from.
-POOL = 240  # Backgrounds in use at once. With few, the network learns each by heart as it goes by.
-USES = 2.5  # How often a scene is drawn, on average. Making one costs a quarter of learning from it.
+SHELF = 400  # Scenes to draw from.
+POOL = 560  # Backgrounds in use at once. With few, the network learns each by heart as it goes by.
+USES = 1.4  # How often a scene is drawn, on average. Making one costs a fifth of learning from it.
 CARRIED = 0.3  # The share of scenes that go on from the last one's state, as a long recording does.
 
 

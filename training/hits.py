@@ -14,10 +14,10 @@ HITS, LONG_HITS = 20, 8  # Half for the lesson, half for scenes.
 SHORT, LONG = FULL_RATE // 2, 3 * FULL_RATE // 2  # The most samples in a hit.
 TIME = np.arange(SHORT, dtype=np.float32) / FULL_RATE
 KIND_WEIGHTS = {
-    "keyboard": 37,
-    "other": 22,
-    "call": 15,
-    "knock": 11,
+    "keyboard": 40,
+    "other": 17,
+    "call": 20,
+    "knock": 10,
     "household": 9,
     "mouse": 4,
     "jackhammer": 2,

@@ -30,8 +30,8 @@ ROOM_SECONDS = 0.26
 SPANS = [3 * 2**12 * n for n in (2, 3, 4, 6, 8)]  # Fast FFT sizes at both rates.
 NOISES = {
     dry_hits.recorded: 66,
-    dry_hits.struck: 19,
-    dry_hits.coughs: 3,
+    dry_hits.struck: 16,
+    dry_hits.coughs: 4.5,
     dry_hits.creaks: 2,
     dry_hits.beeps: 2.5,
     dry_hits.mouth_clicks: 1.5,

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 MOMENTUM, ADAM_MOMENTUM, ADAM_MEMORY = 0.95, 0.9, 0.99
 WEIGHT_DECAY = 0.02
+NEURAL_SHARE = 0.45  # Of the rate. `neural` is small and long trained, so larger steps only jostle it.
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
@@ -40,4 +41,4 @@ class Optimiser:
             else:
                 square.lerp_(gradient.square(), 1 - ADAM_MEMORY)
                 update = mean.lerp_(gradient, 1 - ADAM_MOMENTUM) / (square.sqrt() + 1e-8)
-            parameter.addcmul_(update, rate, value=-1)
+            parameter.addcmul_(update, rate, value=-NEURAL_SHARE if name.startswith("neural") else -1)

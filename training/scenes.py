@@ -33,7 +33,8 @@ from talkers import air, speech
 from torch import Tensor
 
 KINDS = {"transients": 30, "both": 8, "background": 32, "clean": 9, "music": 13, "doubtful": 8}
-LONG_SHARE, LONG_PARTS = 0.03, 4  # A long scene has this many times a short one's frames.
+SPEECHLESS = {"transients": 0.07, "both": 0.03, "background": 0.02, "music": 0.38, "doubtful": 0.12}
+LONG_SHARE, LONG_PARTS = 0.02, 4  # A long scene has this many times a short one's frames.
 AUDIBLE_SPEECH = 1e-3  # A frame's power, summed over the bands.
 
 
@@ -94,10 +95,10 @@ class Scenery:
     def __init__(self, corpus: Corpus, rng: Generator, pool_size: int) -> None:
         self.rng = rng
         rates = (SPEECH_RATE, FULL_RATE)
-        self.speech = {r: Pool(partial(speech, corpus, r, rng), pool_size, 2.5, rng) for r in rates}
-        self.backgrounds = {r: Pool(partial(background, corpus, r, rng), pool_size, 10, rng) for r in rates}
+        self.speech = {r: Pool(partial(speech, corpus, r, rng), pool_size, 2, rng) for r in rates}
+        self.backgrounds = {r: Pool(partial(background, corpus, r, rng), pool_size, 8, rng) for r in rates}
         self.music = {r: Pool(partial(music, corpus, r, rng), pool_size // 4, 3, rng) for r in rates}
-        self.objects = Pool(partial(noise_object, corpus, rng), pool_size, 10, rng)
+        self.objects = Pool(partial(noise_object, corpus, rng), pool_size, 8, rng)
         self.doubtful = Pool(partial(doubtful_object, corpus, rng), pool_size // 4, 5, rng)
         self.hiss = white(2 * length(FULL_RATE), rng)
 
@@ -183,7 +184,7 @@ class Scenery:
         kind = pick(list(KINDS), rng, list(KINDS.values()))
         roles: dict[Role, list[Layer]] = {role: [] for role in get_args(Role)}
         words = np.zeros(length(100), np.float32)
-        if kind == "clean" or rng.random() < (0.62 if kind == "music" else 0.98):
+        if rng.random() >= SPEECHLESS.get(kind, 0):
             roles["speech"], words = self.talk(rate, gains)
         if (snr := self.snr(kind)) is not None:
             roles["background"] = self.noise(rate, gains, snr)
