@@ -82,7 +82,7 @@ enum Speech {
 
 struct Kept {
     /// A random rank, by which a long lesson keeps an even sample of its hits.
-    lot: u32,
+    rank: u32,
     hit: Hit,
     above_floor_db: f32,
 }
@@ -215,12 +215,12 @@ impl Lesson {
         {
             self.found += 1;
             self.kept.push(Kept {
-                lot: self.rng.u32(..),
+                rank: self.rng.u32(..),
                 hit,
                 above_floor_db,
             });
         }
-        self.kept.sort_by_key(|kept| kept.lot);
+        self.kept.sort_by_key(|kept| kept.rank);
         self.kept.truncate(MAX_HITS);
     }
 

@@ -7,6 +7,8 @@ use crate::neural::Outputs;
 const SYLLABLE: usize = 10;
 /// The network gives a spoken frame at least this probability of holding words.
 const LEAST_TALK: f32 = 0.5;
+/// Over a syllable that averages this much. A cough or an animal's call leaves the network less sure.
+const LEAST_MEAN_TALK: f32 = 0.87;
 /// Sound this far (35 dB) below the loud frames, or within 10 dB of the quiet ones, is a pause.
 const BELOW_LOUD: f32 = 3e-4;
 const ABOVE_QUIET: f32 = 10.0;
@@ -57,7 +59,8 @@ pub fn activity(frames: &[Heard]) -> Vec<Activity> {
 
     let mut activity = Vec::with_capacity(frames.len());
     for run in frames.chunk_by(|a, b| is_spoken(a) == is_spoken(b)) {
-        let is_speech = is_spoken(&run[0]) && run.len() >= SYLLABLE;
+        let mean_talk = run.iter().map(|frame| frame.talk).sum::<f32>() / run.len() as f32;
+        let is_speech = is_spoken(&run[0]) && run.len() >= SYLLABLE && mean_talk > LEAST_MEAN_TALK;
         activity.extend(run.iter().map(|frame| match is_speech {
             true => Activity::Speech,
             false if frame.power > audible => Activity::Noise,
