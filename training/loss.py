@@ -12,6 +12,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 LOW_BANDS = 112
 COMPRESSION = 0.3
 LOSS_OF_WANTED = 0.7  # Wanted sound that is lost is counted again, this many times.
+# Further counts, for what is easily mistaken: a note for a machine, or a word's first burst for a click.
+LOSS_OF_WORDLESS, LOSS_OF_ONSET = 3.0, 3.0
 WEIGHTS = {
     "spectrum": 110.0,
     "snr": 0.13,
@@ -105,6 +107,14 @@ def background_snr(gains: Tensor, kept: Tensor, transients: Tensor) -> Tensor:
     return 10 * (error + (3e-5 * kept + 3e-3 * transients).mean(0) @ BAND_BINS + 1e-8).log10().mean()
 
 
+def care(wanted_power: Tensor, talk: Tensor) -> Tensor:
+    """How many more times a loss counts, in each scene and frame."""
+    total = wanted_power.sum(-1, keepdim=True)
+    before = torch.cat([total[:, :4], total[:, :-4]], 1)
+    is_wordless = talk.amax(0)[:, None, None] < 0.5
+    return LOSS_OF_WANTED + LOSS_OF_WORDLESS * is_wordless + LOSS_OF_ONSET * (total > 1e4 * before)
+
+
 def compare(
     outputs: Outputs,
     audio: tuple[Tensor, Tensor],
@@ -117,7 +127,7 @@ def compare(
     size, wanted_size = powered(power, COMPRESSION / 2), powered(wanted_power, COMPRESSION / 2)
     cosine = (spectra[0] * spectra[1]).sum(0) * (power * wanted_power).rsqrt()
     spectrum_error = (size - wanted_size).square() + 0.6 * size * wanted_size * (1 - cosine)
-    spectrum_error = spectrum_error + LOSS_OF_WANTED * (wanted_size - size).relu().square()
+    spectrum_error = spectrum_error + care(wanted_power, talk) * (wanted_size - size).relu().square()
 
     wanted, kept, noisy, transients = powers.float().unbind(2)
     # Taking the noise down by more than about 30 dB earns little, or muting would pay in every pause.

@@ -154,7 +154,7 @@ class Scenery:
             return loud + 4 * (kind == "both")
         if kind == "music":
             return pick([None, rng.uniform(28, 50), rng.uniform(8, 28)], rng, [2, 5, 3])
-        return rng.uniform(15, 42) if kind != "clean" and rng.random() < 0.92 else None
+        return rng.uniform(15, 42) if kind != "clean" and rng.random() < 0.96 else None
 
     def heard(self, kind: str) -> list[Object]:
         rng = self.rng

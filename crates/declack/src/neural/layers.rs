@@ -1,4 +1,6 @@
 //! Linear layers in fixed point, and the functions between them.
+//!
+//! A layer's input may stop short of its columns. The rest then count as zeros, and cost nothing.
 
 use fearless_simd::{i16x32, i32x16};
 
@@ -18,6 +20,7 @@ pub struct Dense {
     /// For each 32 rows and two columns, 32 words. A word's high byte is a weight in the first
     /// sixteen rows, and its low byte one in the other sixteen, plus 128.
     weights: Box<[Packed]>,
+    columns: usize,
     scales: Buffer,
     biases: Buffer,
 }
@@ -42,6 +45,7 @@ impl Dense {
         }
         Self {
             weights,
+            columns: matrix.columns,
             scales: Buffer::padded(&output_scales(matrix)),
             biases: Buffer::padded(&matrix.biases),
         }
@@ -79,7 +83,7 @@ impl Dense {
             .as_chunks::<SUMS>()
             .0;
         let words = self.weights.as_chunks::<SUMS>().0;
-        for (block, words) in words.chunks_exact(pairs.len()).enumerate() {
+        for (block, words) in words.chunks_exact(self.columns / 2 / SUMS).enumerate() {
             let [mut high, mut whole] = [[i32x16::splat(simd, 0); SUMS]; 2];
             for (words, pairs) in words.iter().zip(pairs) {
                 for sum in 0..SUMS {
@@ -114,6 +118,7 @@ impl Dense {
 pub struct Grouped {
     /// For each eight rows and two columns, the eight pairs of weights.
     weights: Vec<[i32; ROW_BLOCK]>,
+    pairs: usize,
     scales: Vec<f32>,
     biases: Vec<f32>,
 }
@@ -132,6 +137,7 @@ impl Grouped {
         });
         Self {
             weights: weights.collect(),
+            pairs,
             scales: output_scales(matrix),
             biases: matrix.biases.clone(),
         }
@@ -167,7 +173,7 @@ impl Grouped {
             .0
             .iter()
             .zip(self.biases.as_chunks::<ROW_BLOCK>().0);
-        let blocks = self.weights.chunks_exact(input.len()).zip(terms);
+        let blocks = self.weights.chunks_exact(self.pairs).zip(terms);
         let outputs = output[..self.scales.len() * LANES]
             .as_chunks_mut::<{ ROW_BLOCK * LANES }>()
             .0;

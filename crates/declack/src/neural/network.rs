@@ -67,12 +67,19 @@ impl Network {
     /// A network that has been taught these nodes.
     pub fn new(layers: &Arc<NeuralLayers>, nodes: &[Node]) -> Self {
         let taught = Taught::new(&layers.taught, &layers.tier, nodes);
-        let mut state = TierState::new(&layers.tier);
+        let added = if nodes.is_empty() {
+            Added::default()
+        } else {
+            TAUGHT
+        };
+        let mut state = TierState::new(&layers.tier, added);
         let (learned, spectrum) = taught.mean_value.split_at(LEARNED);
-        run!(simd => {
-            pack(simd, learned, state.added_to_summary());
-            pack_bands(simd, spectrum, &mut state.added_to_groups()[GROUP_BANDS / 2..]);
-        });
+        if !nodes.is_empty() {
+            run!(simd => {
+                pack(simd, learned, state.added_to_summary());
+                pack_bands(simd, spectrum, &mut state.added_to_groups()[GROUP_BANDS / 2..]);
+            });
+        }
         Self {
             layers: Arc::clone(layers),
             input: Packed::zeros(INPUTS / 2),
@@ -109,13 +116,15 @@ impl Network {
         outputs.read(&self.layers.rows(self.state.head()));
     }
 
-    /// Keeps the last frame's input, head and taught spectra.
+    /// Keeps the last frame's input, head and any taught spectra.
     #[cfg(feature = "studio")]
     pub fn keep_findings(&mut self, findings: &mut [Packed]) {
         let (input, rest) = findings.split_at_mut(self.input.len());
         let (head, taught) = rest.split_at_mut(self.state.head().len());
         input.copy_from_slice(&self.input);
         head.copy_from_slice(self.state.head());
-        taught.copy_from_slice(self.state.added_to_groups());
+        for (kept, value) in taught.iter_mut().zip(self.state.added_to_groups()) {
+            *kept = *value;
+        }
     }
 }

@@ -67,8 +67,8 @@ pub struct StudioNetwork {
 impl StudioNetwork {
     pub fn new(layers: &Arc<StudioLayers>) -> Self {
         Self {
-            backward: TierState::new(&layers.backward),
-            forward: TierState::new(&layers.forward),
+            backward: TierState::new(&layers.backward, Added::default()),
+            forward: TierState::new(&layers.forward, Added::default()),
             findings: Packed::zeros(WAITING * layers.findings),
             heads: Packed::zeros(
                 PASS_FRAMES * (layers.head.len() + layers.backward.head_size() / 2),

@@ -24,7 +24,6 @@ struct Sizes {
     head: usize,
     /// The full-band layers run once in this many frames.
     stride: usize,
-    added: Added,
 }
 
 /// How many values the tier's owner adds to its layers' inputs.
@@ -68,7 +67,6 @@ impl Tier {
             group_memory: rows("group_memory")? / 4,
             head: rows("head")?,
             stride: arrays.floats(&name("stride"), &[1])?[0] as usize,
-            added,
         };
         let Sizes {
             local,
@@ -91,6 +89,16 @@ impl Tier {
         let messages = arrays
             .dense(&name("message"), None, memory + added.full_band)?
             .with_rows_from(|at| at % GROUPS * message + at / GROUPS);
+        // The owner's values move to the end, where they can be left out.
+        let of_groups = |layer: &str| {
+            let own = group_inputs - added.each_group;
+            let matrix = arrays.grouped(&name(layer), None, group_inputs)?;
+            Ok(Grouped::new(&matrix.with_columns_from(|at| match at {
+                _ if at < local + message => at,
+                _ if at < own => at + added.each_group,
+                _ => at - group_memory,
+            })))
+        };
         Ok(Self {
             sizes,
             local: Grouped::new(&arrays.grouped(&name("local"), None, inputs)?),
@@ -99,12 +107,8 @@ impl Tier {
             memory: Dense::new(&arrays.dense(&name("memory"), None, sizes.summary + memory)?),
             message: Dense::new(&messages),
             mixing: Buffer::padded(&arrays.floats(&name("mixing"), &[message, GROUPS, GROUPS])?),
-            group_memory: Grouped::new(&arrays.grouped(
-                &name("group_memory"),
-                None,
-                group_inputs,
-            )?),
-            head: Grouped::new(&arrays.grouped(&name("head"), None, group_inputs)?),
+            group_memory: of_groups("group_memory")?,
+            head: of_groups("head")?,
         })
     }
 
@@ -133,7 +137,7 @@ pub struct TierState {
     full_band: Box<[Packed]>,
     cells: Buffer,
     message: Buffer,
-    /// The local values, the message, the owner's values, then the memory.
+    /// The local values, the message, the memory, then the owner's values.
     groups: Box<[Packed]>,
     group_cells: Buffer,
     head: Box<[Packed]>,
@@ -142,7 +146,8 @@ pub struct TierState {
 }
 
 impl TierState {
-    pub fn new(tier: &Tier) -> Self {
+    /// `added` is the tier's own, or nothing if the owner's values would all be zero.
+    pub fn new(tier: &Tier, added: Added) -> Self {
         let sizes @ Sizes {
             local,
             shared,
@@ -151,7 +156,6 @@ impl TierState {
             message,
             group_memory,
             head,
-            added,
             ..
         } = tier.sizes;
         let widest_group = (4 * group_memory).max(message).max(head);
@@ -172,9 +176,9 @@ impl TierState {
 
     /// Forgets all audio. The owner's values stay.
     pub fn reset(&mut self) {
-        let (memory, group_memory) = (self.memory_place(), self.added_place().end);
+        let (memory, group_memory) = (self.memory_place(), self.group_memory_place());
         bytemuck::fill_zeroes(&mut self.full_band[memory]);
-        bytemuck::fill_zeroes(&mut self.groups[group_memory..]);
+        bytemuck::fill_zeroes(&mut self.groups[group_memory]);
         self.cells.fill(0.0);
         self.group_cells.fill(0.0);
         self.phase = 0;
@@ -184,9 +188,9 @@ impl TierState {
         self.sizes.summary / PACKED..(self.sizes.summary + self.sizes.memory) / PACKED
     }
 
-    fn added_place(&self) -> Range<usize> {
+    fn group_memory_place(&self) -> Range<usize> {
         let start = (self.sizes.local + self.sizes.message) / 2;
-        start..start + self.sizes.added.each_group / 2
+        start..start + self.sizes.group_memory / 2
     }
 
     /// The owner's part of the summary's input.
@@ -196,8 +200,8 @@ impl TierState {
 
     /// The owner's part of the groups' input.
     pub fn added_to_groups(&mut self) -> &mut [Packed] {
-        let place = self.added_place();
-        &mut self.groups[place]
+        let start = self.group_memory_place().end;
+        &mut self.groups[start..]
     }
 
     /// What the tier makes of the last frame.
@@ -218,9 +222,9 @@ impl TierState {
         self.encode(tier, input, bias);
         if self.phase == 0 {
             self.remember(tier);
-            let (memory, added) = (self.memory_place(), self.added_place());
+            let (memory, added) = (self.memory_place(), self.group_memory_place().end);
             let (context, added_to_message) = self.full_band.split_at_mut(memory.end);
-            consult(context, added_to_message, &mut self.groups[added]);
+            consult(context, added_to_message, &mut self.groups[added..]);
             tier.message
                 .apply(&self.full_band[memory.start..], &mut self.message);
         }
@@ -273,7 +277,7 @@ impl TierState {
             head,
             ..
         } = self.sizes;
-        let (memory_start, output) = (self.added_place().end, &mut *self.output);
+        let (memory_start, output) = (self.group_memory_place().start, &mut *self.output);
         run!(simd => {
             let mixed = self.local[(local - message) * GROUPS..].chunks_exact(GROUPS);
             let weights = tier.mixing.chunks_exact(GROUPS * GROUPS);
