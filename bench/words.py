@@ -18,6 +18,7 @@ from cases import SETS, Audio, resample
 from peers import PEERS
 from report import heading, table
 from scoring import Scorer, arguments
+
 from tools import METHODS, OUTPUT
 
 MODEL, RATE = "openai/whisper-base", 16_000

@@ -59,15 +59,12 @@ def scenes(corpus: Corpus, seed: list[int]) -> Iterator[Scene]:
 
 def stretches(lanes: list[tuple[Scene, int]], frames: int, continues: list[bool]) -> Batch:
     """From each scene, the frames from its start on."""
-    within = [Scene(*(part[at : at + frames] for part in scene[:5]), *scene[5:]) for scene, at in lanes]
+    within = [(*(part[at : at + frames] for part in scene[:5]), *scene[5:]) for scene, at in lanes]
     around = torch.arange(-1, frames + 1, device=DEVICE)
     spectra = [scene.spectrum[(at + around).clamp(0, len(scene.spectrum) - 1)] for scene, at in lanes]
     features, _, wanted, powers, talk, *whole = zip(*within, strict=True)
-    return Batch(
-        *(torch.stack(list(parts), 1) for parts in (features, spectra, wanted, powers, talk)),
-        *map(torch.stack, whole),
-        torch.tensor(continues, device=DEVICE),
-    )
+    by_frame = [torch.stack(list(parts), 1) for parts in (features, spectra, wanted, powers, talk)]
+    return Batch._make([*by_frame, *map(torch.stack, whole), torch.tensor(continues, device=DEVICE)])
 
 
 def whole_scenes(corpus: Corpus, batch_count: int, lanes: int) -> list[Batch]:

@@ -12,7 +12,7 @@ from voices import glottis, modelled_voice, recorded_voice, vowel
 
 HITS, LONG_HITS = 20, 8  # Half for the lesson, half for scenes.
 SHORT, LONG = FULL_RATE // 2, 3 * FULL_RATE // 2  # The most samples in a hit.
-TIME = np.arange(SHORT, dtype=np.float32) / FULL_RATE
+TIME = np.linspace(0, SHORT / FULL_RATE, SHORT, endpoint=False, dtype=np.float32)
 KIND_WEIGHTS = {
     "keyboard": 40,
     "other": 17,
@@ -100,11 +100,11 @@ def coughs(corpus: Corpus, rng: Generator) -> list[Audio]:
     """A blast of breath through one throat, then a rough trace of voice."""
     throat, pitch, hits = int(rng.integers(2**31)), log_uniform(120, 420, rng), []
     for _ in range(LONG_HITS):
-        time = np.arange(int(rng.uniform(0.22, 0.5) * SPEECH_RATE), dtype=np.float32) / SPEECH_RATE
+        time = np.arange(0, rng.uniform(0.22, 0.5), 1 / SPEECH_RATE, dtype=np.float32)
         blast = decay(time, rng.uniform(0.015, 0.05)) + db(rng.uniform(-18, -5)) * decay(time, 0.15)
         air = white(len(time), rng) * blast * np.exp(0.4 * wander(len(time), 40, rng))
         swell = np.exp(-(((time / time[-1] - rng.uniform(0.1, 0.8)) * 8) ** 2).clip(max=30))
-        hz = pitch * np.exp(0.08 * wander(len(time), 30, rng) - time)
+        hz = np.exp(np.log(pitch) + 0.08 * wander(len(time), 30, rng) - time, dtype=np.float32)
         source = air + glottis(hz, -8, 0.5, rng) * swell * db(rng.uniform(-25, -3))
         cough = vowel(source, np.random.default_rng(throat)) + unit(air) * db(rng.uniform(-20, -4))
         hits.append(widened(faded(cough, int(rng.integers(30, 200)), len(time) // 4)))
@@ -118,7 +118,9 @@ def creaks(corpus: Corpus, rng: Generator) -> list[Audio]:
     for _ in range(LONG_HITS):
         count = int(rng.uniform(0.3, 1.2) * SPEECH_RATE)
         hz = centre * np.exp(0.45 * wander(count, rng.uniform(2, 9), rng) + 0.04 * wander(count, 80, rng))
-        slips = (np.diff(phase_of(hz, SPEECH_RATE), prepend=0) < 0) * np.exp(0.6 * wander(count, 15, rng))
+        slips = (np.diff(phase_of(hz.astype(np.float32), SPEECH_RATE), prepend=0) < 0) * np.exp(
+            0.6 * wander(count, 15, rng)
+        )
         ring = sum(unit(resonator(slips.astype(np.float32), *mode, SPEECH_RATE)) for mode in modes)
         hits.append(widened(faded(np.asarray(ring), count // 10, count // 5)))
     return hits
@@ -134,7 +136,7 @@ def beeps(corpus: Corpus, rng: Generator) -> list[Audio]:
         tone = np.sin(phase) + sum(np.sin(n * phase) * db(rng.uniform(-35, -6)) for n in (2, 3))
         note = tone[: int(seconds * FULL_RATE)] if is_alarm else tone * decay(TIME, seconds)
         place = hit[int(index * seconds * (2 if is_alarm else 1) * FULL_RATE) :][: len(note)]
-        place += faded(note, 100, 200 if is_alarm else SHORT // 4)[: len(place)]
+        place += faded(note.astype(np.float32), 100, 200 if is_alarm else SHORT // 4)[: len(place)]
     return [np.trim_zeros(hit, "b")] * LONG_HITS
 
 

@@ -54,10 +54,9 @@ class Outputs(NamedTuple):
             [GROUP_BANDS, GROUP_BANDS, TAPS * GROUP_BANDS, GROUP_BANDS], -1
         )
         taps = taps[:, :, : FILTERED_BINS // GROUP_BANDS].unflatten(-1, (TAPS, GROUP_BANDS)).transpose(2, 3)
-        gains = (part.flatten(2).float().sigmoid() for part in (wanted, background))
-        return Outputs(
-            *gains, taps.flatten(3).float() * TAP_SCALE, *votes[..., :2].float().mean(2).unbind(-1)
-        )
+        wanted, background = (part.flatten(2).float().sigmoid() for part in (wanted, background))
+        hit, talk = votes[..., :2].float().mean(2).unbind(-1)
+        return Outputs(wanted, background, taps.flatten(3).float() * TAP_SCALE, hit, talk)
 
     def keeping(self, music: Tensor) -> Outputs:
         """In its share of each band, music loses only the transients."""

@@ -153,7 +153,7 @@ def high_pass(cutoff: float, order: float, hz: Audio = BIN_HZ) -> Audio:
 def room_response(room: Stored, wet_db: float, seconds: float) -> Audio:
     """A room's response from its direct sound on, with the reflections turned down."""
     start = max(int(np.argmax(np.abs(room))) - 24, 0)
-    response = room[start : start + int(seconds * FULL_RATE)] / np.float32(32768)
+    response = np.asarray(room[start : start + int(seconds * FULL_RATE)] / 32768, np.float32)
     response[144:] *= db(wet_db) * np.linspace(1, 0, len(response) - 144, dtype=np.float32) ** 0.5
     return response
 

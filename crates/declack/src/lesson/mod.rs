@@ -64,7 +64,7 @@ pub fn learn(samples: &[f32], rate: u32, channels: usize) -> Result<Profile, Lea
     lesson.finish()
 }
 
-/// The hits in a mono recording that is known to hold no speech, with no graph fitted to them.
+/// The hits in a mono recording that is known to hold no speech.
 pub fn observe(samples: &[f32], rate: u32) -> Result<Profile, LearnError> {
     let mut lesson = Lesson::expecting(Speech::None);
     lesson.begin(rate, 1)?;
