@@ -13,7 +13,7 @@ LONGEST_INSTRUMENT = 25 * FULL_RATE  # Shorter recordings are notes and loops, n
 
 
 def piece(corpus: Corpus, rate: int, rng: Generator) -> Audio:
-    speed = log_uniform(0.65, 1.5, rng) if rng.random() < 0.7 else 1
+    speed = log_uniform(0.65, 1.5, rng) if rng.random() < 0.85 else 1
     return at_speed(by_length(corpus.music, 0.8, rng), speed * FULL_RATE / rate, SECONDS * rate, rng)
 
 

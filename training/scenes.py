@@ -33,7 +33,7 @@ from talkers import air, speech
 from torch import Tensor
 
 KINDS = {"transients": 30, "both": 8, "background": 32, "clean": 9, "music": 13, "doubtful": 8}
-SPEECHLESS = {"transients": 0.07, "both": 0.03, "background": 0.02, "music": 0.38, "doubtful": 0.12}
+SPEECHLESS = {"transients": 0.07, "both": 0.03, "background": 0.02, "music": 0.3, "doubtful": 0.12}
 LONG_SHARE, LONG_PARTS = 0.02, 4  # A long scene has this many times a short one's frames.
 AUDIBLE_SPEECH = 1e-3  # A frame's power, summed over the bands.
 

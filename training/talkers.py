@@ -54,7 +54,7 @@ def reflected(samples: Audio, rate: int, rng: Generator) -> Audio:
 
 def turn(corpus: Corpus, rate: int, count: int, rng: Generator) -> tuple[Audio, float]:
     """The samples, and whether they are words."""
-    style = pick(["talk", "recorded", "modelled", "whisper", "clicks"], rng, [77, 7, 11, 2.5, 2.5])
+    style = pick(["talk", "recorded", "modelled", "whisper", "clicks"], rng, [72, 8, 15, 2.5, 2.5])
     if style == "recorded":
         return unit(recorded_voice(corpus, rate, count, rng)), SOME_WORDS
     if style == "talk" or rate == FULL_RATE:
@@ -86,7 +86,7 @@ def speech(corpus: Corpus, rate: int, rng: Generator) -> Speech:
         samples = in_room(samples, pick(corpus.rooms, rng), wet_db, 0.3, rate)
     elif rng.random() < 0.3:
         samples = reflected(samples, rate, rng)
-    if rng.random() < 0.13:
+    if rng.random() < 0.18:
         samples = gated(unit(samples), rate, rng)
     if rng.random() < (0.02 if is_all_words else 0.06):
         samples = samples.clip(*(np.array([-1, 1]) * np.abs(samples).max() * rng.uniform(0.2, 0.7)))

@@ -40,11 +40,13 @@ def unsteadiness(steps: int, rng: Generator) -> Audio:
     cycles = np.cumsum(rng.uniform(4.3, 7) * (1 + 0.05 * wander(steps, 2 * seconds, rng))) / CONTROL_RATE
     vibrato = pick([0, log_uniform(0.005, 0.09, rng)], rng, [2, 3]) * np.sin(2 * np.pi * cycles)
     drift = log_uniform(0.002, 0.025, rng) * wander(steps, 3 * seconds, rng)
-    return np.asarray(vibrato + drift + log_uniform(0.0007, 0.006, rng) * white(steps, rng), np.float32)
+    return np.asarray(vibrato + drift + log_uniform(0.0002, 0.006, rng) * white(steps, rng), np.float32)
 
 
 def melody(count: int, centre_hz: float, rng: Generator) -> tuple[Audio, Audio]:
     """The pitch and loudness of notes that slide into each other or stand apart."""
+    if rng.random() < 0.6:  # In tune, or the networks would take every such note for an instrument's.
+        centre_hz = 440 * 2 ** (round(12 * np.log2(centre_hz / 440)) / 12)
     steps, typical = count // STEP + 2, log_uniform(0.15, 9, rng) * CONTROL_RATE
     lengths = (typical * np.exp(0.5 * white(int(2 * steps / typical) + 3, rng))).astype(int) + 12
     semitones = np.cumsum(rng.integers(-3, 4, len(lengths))).clip(-7, 7)
@@ -79,8 +81,8 @@ def vowel(source: Audio, rng: Generator) -> Audio:
 
 def vocalise(corpus: Corpus, count: int, rng: Generator) -> Audio:
     """One vowel, held or sung."""
-    pitch, loudness = melody(count, log_uniform(90, 950, rng), rng)
-    return vowel(glottis(pitch, rng.uniform(-38, -12), log_uniform(0.005, 0.08, rng), rng), rng) * loudness
+    pitch, loudness = melody(count, log_uniform(pick([90, 300], rng), 950, rng), rng)
+    return vowel(glottis(pitch, rng.uniform(-55, -12), log_uniform(0.002, 0.08, rng), rng), rng) * loudness
 
 
 def revoiced(corpus: Corpus, source: Audio, slowing: float, rng: Generator) -> Audio:
@@ -166,7 +168,7 @@ def recorded_voice(corpus: Corpus, rate: int, count: int, rng: Generator) -> Aud
 
 
 def modelled_voice(corpus: Corpus, count: int, rng: Generator) -> Audio:
-    make = pick([vocalise, song, shout, laughter, whistling], rng, [28, 27, 15, 19, 11])
+    make = pick([vocalise, song, shout, laughter, whistling], rng, [42, 20, 16, 14, 8])
     return unit(make(corpus, count, rng))
 
 

@@ -1,35 +1,18 @@
-//! The methods leave speech alone.
+//! The methods leave wanted sounds alone.
 
 use std::f32::consts::TAU;
 
 use declack::{Method, Stream};
 
 use crate::audio::*;
+use crate::sounds::*;
 
-/// Two resonances over a pulse train with a voice's slight unsteadiness.
-fn held_vowel(len: usize, pitch_hz: f32) -> Vec<f32> {
-    let mut phase = 0.0;
-    let sample = |n: usize| {
-        let time = n as f32 / RATE as f32;
-        let hz =
-            pitch_hz * (1.0 + 0.008 * (TAU * 5.3 * time).sin() + 0.004 * (TAU * 1.1 * time).sin());
-        phase = (phase + hz / RATE as f32).fract();
-        let partial = |k: u16| {
-            let peak = |centre: f32, width: f32| {
-                1.0 / (1.0 + ((f32::from(k) * hz - centre) / width).powi(2)).sqrt()
-            };
-            (peak(700.0, 70.0) + 0.6 * peak(1200.0, 90.0) + 0.3 * peak(2600.0, 140.0))
-                / f32::from(k)
-                * (TAU * phase * f32::from(k)).sin()
-        };
-        0.3 * (time * 20.0).min(1.0) * (1..30).map(partial).sum::<f32>()
-    };
-    (0..len).map(sample).collect()
-}
+const NETWORKS: [Method; 2] = [Method::Studio, Method::Neural];
 
 #[test]
 fn clean_speech_comes_through() {
     for (method, least_db) in [
+        (Method::Studio, 25.0),
         (Method::Neural, 25.0),
         (Method::Graph, 20.0),
         (Method::OmLsa, 20.0),
@@ -46,36 +29,72 @@ fn onsets_after_digital_silence_come_through() {
         energy(&SPEECH[start..][..step]) > 20.0 * energy(&SPEECH[start - step..start])
             && energy(&SPEECH[start..][..span]) > energy(&SPEECH) / 2000.0
     };
-    let change = |start: usize| {
-        let input = [&[0.0; SECOND][..], &SPEECH[start..][..SECOND]].concat();
-        change_db(
-            &input[SECOND..][..span],
-            &clean(&input, &taught(Method::Neural))[SECOND..][..span],
-        )
-    };
-    let starts = (2 * step..SPEECH.len() - SECOND).step_by(step);
-    let changes: Vec<f64> = starts.filter(is_onset).map(change).collect();
-    // A lone burst with nothing before it, and no vowel within the look-ahead, can pass for a click.
-    let harmed = changes.iter().filter(|&&change| change < -2.0).count();
-    assert!(
-        changes.len() > 15 && harmed * 9 <= changes.len(),
-        "{changes:.1?}"
-    );
+    for method in NETWORKS {
+        let change = |start: usize| {
+            let input = [&[0.0; SECOND][..], &SPEECH[start..][..SECOND]].concat();
+            change_db(
+                &input[SECOND..][..span],
+                &clean(&input, &taught(method))[SECOND..][..span],
+            )
+        };
+        let starts = (2 * step..SPEECH.len() - SECOND).step_by(step);
+        let changes: Vec<f64> = starts.filter(is_onset).map(change).collect();
+        // With no vowel inside its look-ahead, `neural` may dull one lone burst as if it were a click.
+        let dulled = changes.iter().filter(|&&change| change < -2.0).count();
+        assert!(
+            changes.len() > 15
+                && dulled <= usize::from(method == Method::Neural)
+                && changes.iter().all(|&change| change > -6.0),
+            "{method}: {changes:.1?}"
+        );
+    }
 }
 
 #[test]
-fn a_held_vowel_is_not_taken_for_hum() {
-    for pitch_hz in [110.0, 220.0] {
-        let vowel = [vec![0.0; SECOND / 2], held_vowel(5 * SECOND, pitch_hz)].concat();
-        let output = clean(
-            &plus(&vowel, &hiss(vowel.len(), 1e-3, 1)),
-            &taught(Method::Neural),
-        );
-        let change = change_db(&vowel[4 * SECOND..], &output[4 * SECOND..]);
-        assert!(
-            change > -1.0,
-            "at {pitch_hz} Hz it changes by {change:.1} dB"
-        );
+fn held_notes_whistling_and_laughter_come_through() {
+    let len = 5 * SECOND;
+    let notes =
+        [110.0, 220.0, 440.0, 660.0, 880.0].map(|hz| (format!("{hz} Hz"), held_vowel(len, hz)));
+    let others = [
+        ("whistling".into(), whistling(len)),
+        ("laughter".into(), laughter(len)),
+    ];
+    for (name, voice) in notes.into_iter().chain(others) {
+        let voice = [vec![0.0; SECOND / 2], voice].concat();
+        for method in NETWORKS {
+            let output = clean(&plus(&voice, &hiss(voice.len(), 1e-3, 1)), &taught(method));
+            let halves = voice
+                .chunks(SECOND / 2)
+                .zip(output.chunks(SECOND / 2))
+                .skip(1);
+            let changes: Vec<f64> = halves
+                .map(|(voice, output)| change_db(voice, output))
+                .collect();
+            assert!(
+                changes.iter().all(|&change| change > -1.0),
+                "{method}, {name}: {changes:.1?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn music_comes_through_studio_and_when_the_background_is_kept() {
+    let tune = music(SPEECH.len());
+    for input in [plus(&scaled(&tune, 0.3), &SPEECH), tune] {
+        for config in [
+            taught(Method::Studio),
+            keeping_background(Method::Studio),
+            keeping_background(Method::Neural),
+        ] {
+            let likeness = snr_db(&input, &clean(&input, &config));
+            assert!(
+                likeness > 18.0,
+                "{} {:?}: {likeness:.1} dB",
+                config.method,
+                config.controls
+            );
+        }
     }
 }
 
@@ -95,8 +114,10 @@ fn a_whisper_comes_through() {
                 sign * bright[start + shift + n] * (TAU / 256.0 * n as f32).sin().powi(2);
         }
     }
-    let change = change_db(&whisper, &clean(&whisper, &taught(Method::Neural)));
-    assert!(change > -1.5, "{change:.1} dB");
+    for method in NETWORKS {
+        let change = change_db(&whisper, &clean(&whisper, &taught(method)));
+        assert!(change > -1.5, "{method}: {change:.1} dB");
+    }
 }
 
 #[test]

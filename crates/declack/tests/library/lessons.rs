@@ -1,6 +1,7 @@
 use declack::{Config, LearnError, Lesson, Method, learn};
 
 use crate::audio::*;
+use crate::sounds::*;
 
 /// A lesson of identical clicks, this many samples apart.
 fn clicks(count: usize, gap: usize) -> Vec<f32> {
@@ -36,6 +37,23 @@ fn gusts_of_rumble_are_not_speech() {
         *sample += low[2];
     }
     assert!(learn(&samples, RATE, 1).unwrap().summary().hits_found >= 10);
+}
+
+#[test]
+fn sounds_that_last_or_could_pass_for_a_voice_are_learned() {
+    let (len, gap) = (8 * SECOND, vec![0.0; SECOND / 2]);
+    let cries =
+        [440.0, 470.0, 420.0, 450.0].map(|hz| [held_vowel(SECOND, hz), gap.clone()].concat());
+    let sounds = [
+        ("ringtone", ringtone(len)),
+        ("music", music(len)),
+        ("laughter", laughter(len)),
+        ("cries", cries.concat()),
+    ];
+    for (name, sound) in sounds {
+        let learned = learn(&plus(&sound, &hiss(sound.len(), 1e-4, 1)), RATE, 1);
+        assert!(learned.is_ok(), "{name}: {learned:?}");
+    }
 }
 
 #[test]
