@@ -149,6 +149,8 @@ fn channels_cleaned_apart_are_as_if_alone() {
         ));
         Vec::from_iter(floats(&run.ok().stdout).into_iter().step_by(2))
     };
-    let alone = cleaned(&scratch, "-m neural --sample-format f32");
+    // Reading a file back through the engine would turn its tiniest samples into zeros.
+    let alone = scratch.declack("clean talk.flac -o - --format raw --sample-format f32 -m neural");
+    let alone = floats(&alone.ok().stdout);
     assert!(left_of("apart") == alone && left_of("together") != alone);
 }
