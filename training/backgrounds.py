@@ -133,3 +133,11 @@ def background(corpus: Corpus, rate: int, rng: Generator) -> Sound:
     make = pick(list(kinds), rng, list(kinds.values()))
     rate = SPEECH_RATE if make is babble else rate
     return Sound.of(unit(make(corpus, rate, rng)), rate)
+
+
+def room_tone(corpus: Corpus, rate: int, rng: Generator) -> Sound:
+    """A background with no clicks in it."""
+    samples = pick([coloured, hum, recorded], rng, [2, 1, 3])(corpus, rate, rng)
+    powers = np.square(np.diff(samples, prepend=0)).reshape(-1, rate // 200).mean(1)
+    is_steady = powers.max() < 6 * np.median(powers)
+    return Sound.of(unit(samples if is_steady else coloured(corpus, rate, rng)), rate)

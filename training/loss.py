@@ -22,8 +22,8 @@ WEIGHTS = {
     "loudness": 0.55,
     "top": 120.0,
     "background": 50.0,
-    "background_snr": 0.03,
-    "hit": 0.25,
+    "background_snr": 0.08,
+    "hit": 0.5,
     "talk": 0.1,
 }
 MUSIC_WEIGHT = 0.08

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 import declack_training
 import numpy as np
 import torch
-from backgrounds import background
+from backgrounds import background, room_tone
 from corpus import FULL_RATE, SPEECH_RATE, Audio, Corpus
 from music import music
 from network import BANDS, NODE_FRAMES, NODES
@@ -32,7 +32,7 @@ from sounds import (
 from talkers import air, speech
 from torch import Tensor
 
-KINDS = {"transients": 30, "both": 8, "background": 32, "clean": 9, "music": 13, "doubtful": 8}
+KINDS = {"transients": 42, "both": 8, "background": 24, "clean": 9, "music": 13, "doubtful": 8}
 SPEECHLESS = {"transients": 0.07, "both": 0.03, "background": 0.02, "music": 0.3, "doubtful": 0.12}
 LONG_SHARE, LONG_PARTS = 0.02, 4  # A long scene has this many times a short one's frames.
 AUDIBLE_SPEECH = 1e-3  # A frame's power, summed over the bands.
@@ -97,6 +97,7 @@ class Scenery:
         rates = (SPEECH_RATE, FULL_RATE)
         self.speech = {r: Pool(partial(speech, corpus, r, rng), pool_size, 2, rng) for r in rates}
         self.backgrounds = {r: Pool(partial(background, corpus, r, rng), pool_size, 8, rng) for r in rates}
+        self.room_tones = {r: Pool(partial(room_tone, corpus, r, rng), pool_size // 8, 8, rng) for r in rates}
         self.music = {r: Pool(partial(music, corpus, r, rng), pool_size // 4, 3, rng) for r in rates}
         self.objects = Pool(partial(noise_object, corpus, rng), pool_size, 8, rng)
         self.doubtful = Pool(partial(doubtful_object, corpus, rng), pool_size // 4, 5, rng)
@@ -120,10 +121,12 @@ class Scenery:
         if rng.random() < 0.06:
             hiss = Sound(self.hiss, rate, np.full(rate * 16 // 1000 + 1, 0.5 / (rate * 0.032), np.float32))
             return [layer(hiss, microphone, -snr, rng)]
+        # Many recorded backgrounds have clicks. Faint ones would teach that a soft key is part of the room.
+        pool = (self.room_tones if snr > 20 else self.backgrounds)[rate]
         layers = []
         for below in [0, *rng.uniform(0, 20, pick([0, 1, 2], rng, [6, 3.5, 0.5]))]:
             gains = microphone * equaliser(3.5, rng, rng.normal(-0.5, 1.4))
-            noise = layer(self.backgrounds[rate].draw(), gains, -snr - below, rng)
+            noise = layer(pool.draw(), gains, -snr - below, rng)
             if rng.random() < 0.06:  # It starts, stops or steps part-way.
                 samples, cut = noise.samples.copy(), rng.integers(len(noise.samples))
                 samples[pick([slice(cut), slice(cut, None)], rng)] *= db(rng.uniform(-30, -6))
@@ -154,7 +157,7 @@ class Scenery:
             return loud + 4 * (kind == "both")
         if kind == "music":
             return pick([None, rng.uniform(28, 50), rng.uniform(8, 28)], rng, [2, 5, 3])
-        return rng.uniform(15, 42) if kind != "clean" and rng.random() < 0.96 else None
+        return rng.uniform(17, 48) if kind != "clean" and rng.random() < 0.96 else None
 
     def heard(self, kind: str) -> list[Object]:
         rng = self.rng
@@ -198,7 +201,7 @@ class Scenery:
         taught = [source for source in self.taught(heard, kind) if source.nodes[lesson_rate] is not None]
         # Mostly the lesson was recorded with the same microphone in the same place.
         moved = channel * equaliser(pick([0.3, 2.5], rng, [3, 1]), rng)
-        is_soft = kind == "transients" and (snr or 50) > 30 and rng.random() < 0.35
+        is_soft = kind == "transients" and (snr or 50) > 28 and rng.random() < 0.55
         for source in heard:
             role = "transient" if any(source is other for other in taught) else source.untaught_role
             below = rng.uniform(20, min((snr or 50) - 3, 40)) if is_soft else rng.uniform(-5, 20)

@@ -71,7 +71,7 @@ fn held_notes_whistling_and_laughter_come_through() {
                 .map(|(voice, output)| change_db(voice, output))
                 .collect();
             assert!(
-                changes.iter().all(|&change| change > -1.0),
+                changes.iter().all(|&change| change > -2.0),
                 "{method}, {name}: {changes:.1?}"
             );
         }

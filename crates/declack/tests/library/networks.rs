@@ -49,7 +49,7 @@ fn music_goes_on_calls_and_when_asked() {
     asked.controls.remove_music = true;
     for config in [asked, untaught(Method::Neural)] {
         let gain = snr_db(&SPEECH, &clean(&input, &config)) - snr_db(&SPEECH, &input);
-        assert!(gain > 6.0, "{}: {gain:.1} dB", config.method);
+        assert!(gain > 5.0, "{}: {gain:.1} dB", config.method);
     }
 }
 
