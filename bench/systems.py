@@ -60,7 +60,8 @@ def program(command: list[str | Path], taught: bool) -> System:
 def learn(lessons: Iterable[tuple[Audio, int]], profile: Path) -> Path:
     with tempfile.TemporaryDirectory() as folder:
         paths = [write(Path(folder, f"{n}.wav"), *lesson) for n, lesson in enumerate(lessons)]
-        call(DECLACK, "learn", *paths, "-o", profile)
+        # With the fit stored, so that `graph` and `lowrank` need not make it in every run.
+        call(DECLACK, "learn", *paths, "-o", profile, "--method", "graph")
     return profile
 
 
